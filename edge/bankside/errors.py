@@ -16,3 +16,12 @@ def blaming(source: Path | str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """For a place that the user chose."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None

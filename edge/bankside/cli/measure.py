@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from bankside.cli.options import site_option
-from bankside.errors import InputError
+from bankside.errors import InputError, writing
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -72,11 +72,7 @@ def measure(
         )
         for write, path in writers:
             own = path if len(clips) == 1 else path.with_stem(f"{path.stem}-{number}-{clip.stem}")
-            try:
+            with writing(own):
                 write(gauging, calibration, clip.name, own)
-            except OSError as error:
-                raise InputError(
-                    f"{own}: cannot be written ({error.strerror}). Choose another place."
-                ) from None
     if failed:
         raise click.exceptions.Exit(2)
