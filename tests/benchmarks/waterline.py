@@ -8,49 +8,38 @@ Each subfolder of a FOLDER holds clip.mp4, site.yaml and a reference.json with l
 import argparse
 import json
 import tempfile
-import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from bankside.geometry.calibration import load_calibration
-from bankside.level.waterline.finder import WaterlineFinder
-from bankside.level.waterline.reading import agreed_level, read_level
-from bankside.pipeline.view.view import View
+from bankside.pipeline.clip import watch
 from bankside.simulation.files import write_clip, write_site
 from bankside.simulation.random_scenes import random_hard_banks, random_scene
 from bankside.site.loading import load_site
+from bankside.velocimetry.classifier import Classifier
 from bankside.video.files import read_clip
+
+CLASSIFIER = Classifier()
 
 
 def read_folder(folder):
-    """-> the level, and the CPU ms per frame that looking without a pause took."""
+    """As `measure` does it."""
     calibration = load_calibration(load_site(folder / "site.yaml"))
-    finder, view = WaterlineFinder(calibration, every_s=0), View(calibration)
-    readings, costs_s = [], []
-    for frame in read_clip(folder / "clip.mp4"):
-        warp = view.follow(frame.luma, None)
-        started_s = time.thread_time()
-        if look := finder.add(frame.luma, frame.time_s, warp):
-            readings.append(read_level(look))
-        costs_s.append(time.thread_time() - started_s)
-    if look := finder.finish():
-        readings.append(read_level(look))
-    return agreed_level(readings), 1000 * np.mean(costs_s)
+    return watch(read_clip(folder / "clip.mp4"), calibration, None, CLASSIFIER)[1]
 
 
 def score_clips(folders):
-    print("| clip | error, cm | uncertainty, cm | CPU ms a frame |\n|---|---|---|---|")
+    print("| clip | error, cm | uncertainty, cm |\n|---|---|---|")
     for folder in folders:
         true_m = json.loads((folder / "reference.json").read_text())["level_m"]
-        found, cost_ms = read_folder(folder)
+        found = read_folder(folder)
         cells = (
             f"{100 * (found.level_m - true_m):+.1f} | {100 * found.uncertainty_m:.1f}"
             if found
             else "refused |"
         )
-        print(f"| {folder.name} | {cells} | {cost_ms:.3f} |")
+        print(f"| {folder.name} | {cells} |")
 
 
 def score_scenes(scenes):
@@ -59,7 +48,7 @@ def score_scenes(scenes):
         with tempfile.TemporaryDirectory() as name:
             write_site(scene, Path(name))
             write_clip(scene, Path(name) / "clip.mp4")
-            found, _ = read_folder(Path(name))
+            found = read_folder(Path(name))
         if found:
             answers.append((abs(found.level_m - scene.level_m), found.uncertainty_m))
     print(f"{len(answers)} of {len(scenes)} scenes answered")
@@ -82,7 +71,6 @@ def main():
     parser.add_argument("--size", default="640x360")
     parser.add_argument("--easy", action="store_true", help="rough, bare banks")
     arguments = parser.parse_args()
-    cv2.setNumThreads(1)
     if arguments.folders:
         score_clips(sorted(path.parent for folder in arguments.folders for path in folder.glob("*/clip.mp4")))
     draw = random_scene if arguments.easy else random_hard_banks

@@ -82,6 +82,16 @@ def test_too_few_control_points_name_their_file(tmp_path):
     assert "at least 4" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["plot.docx", "plot"])
+def test_an_unknown_picture_format_is_refused_before_measuring(tmp_path, name):
+    river = clip("foam")
+
+    result = measure(river, river.video, "--plot", tmp_path / name)
+
+    assert (result.exit_code, result.stdout, list(tmp_path.iterdir())) == (2, "", [])
+    assert f"{name}: this is no picture format" in result.stderr
+
+
 def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "bankside", "--help"]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bankside.geometry.calibration import load_calibration
-from bankside.level.waterline.clip import level_in_clip
+from bankside.geometry.pixels import rescaling, size_of
 from bankside.level.waterline.finder import WaterlineFinder
 from bankside.level.waterline.reading import Waterline, agreed_level, read_level
 from bankside.simulation.camera import Camera
@@ -19,6 +19,7 @@ from bankside.site.loading import load_site
 from tests.support.clips import clip
 
 SCENE = replace(PRESETS["foam"], fps=5.0)  # every frame is a sample
+STEADY = np.eye(2, 3)
 
 
 def calibrated(scene, folder, **options):
@@ -27,6 +28,17 @@ def calibrated(scene, folder, **options):
 
 def film(scene, count=20):
     return [(picture.luma, picture.time_s, None) for picture in islice(frames(scene), count)]
+
+
+def level_in_clip(calibration, pictures):
+    """Of lumas with their times and their warps, which are None for a steady camera."""
+    finder, size = WaterlineFinder(calibration, every_s=0.0), calibration.camera.image_size
+    looks = [
+        finder.add(luma, time_s, rescaling(size, size_of(luma)) if warp is None else warp)
+        for luma, time_s, warp in pictures
+    ]
+    readings = [read_level(look) for look in (*looks, finder.finish()) if look]
+    return agreed_level([each for each in readings if each], len(readings))
 
 
 def level_of_clip(name):
@@ -72,7 +84,7 @@ def test_a_flash_flood_is_followed_look_by_look(tmp_path):
         return 100.8 + 0.01 * time_s + 0.9 * (time_s > 7)
 
     finder = WaterlineFinder(calibrated(SCENE, tmp_path), every_s=8.0)
-    looks = [finder.add(p.luma, p.time_s) for p in islice(frames(SCENE, level_at_m), 61)]
+    looks = [finder.add(p.luma, p.time_s, STEADY) for p in islice(frames(SCENE, level_at_m), 61)]
 
     found = [read_level(look) for look in looks if look]
 
@@ -162,16 +174,16 @@ def test_a_look_spans_no_gap_and_needs_two_seconds(tmp_path):
     finder, luma = WaterlineFinder(calibrated(SCENE, tmp_path)), np.zeros((360, 640), np.uint8)
 
     assert not any(
-        finder.add(luma, time_s) for time_s in [*np.arange(0, 3, 0.04), *np.arange(50, 51.5, 0.04)]
+        finder.add(luma, time_s, STEADY) for time_s in [*np.arange(0, 3, 0.04), *np.arange(50, 51.5, 0.04)]
     )
     assert finder.finish() is None
-    looks = [finder.add(luma, time_s) for time_s in np.arange(0, 5, 0.04)]  # the stream starts again
+    looks = [finder.add(luma, time_s, STEADY) for time_s in np.arange(0, 5, 0.04)]  # the stream starts again
     assert [look.time_s for look in looks if look] == pytest.approx([1.9])
 
 
 def test_looks_at_one_clip_must_agree():
     def at(*levels_m):
-        return agreed_level([level_m and Waterline(level_m, 0.03, 0.0) for level_m in levels_m])
+        return agreed_level([Waterline(level_m, 0.03, 0.0) for level_m in levels_m if level_m], len(levels_m))
 
     assert at(1.50, 1.51, 2.4).level_m == 1.51
     assert at(1.5, None).level_m == 1.5

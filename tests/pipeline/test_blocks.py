@@ -6,6 +6,7 @@ import pytest
 from bankside.pipeline.frame import Frame
 from bankside.pipeline.gauging import WaterLevel
 from bankside.pipeline.pipeline import Pipeline
+from bankside.pipeline.window import Window
 from bankside.records.reasons import Reason
 from bankside.velocimetry.ring import SLOTS
 from tests.support.clips import clip
@@ -23,7 +24,7 @@ def test_when_the_analysis_lags_blocks_are_dropped_and_the_reader_goes_on(tmp_pa
     pipeline = Pipeline(calibration_of(river.scene, tmp_path))
 
     blocks = [block for frame in looped(river, 4) if (block := pipeline.feed(frame, 101.4))]
-    window = pipeline.new_window()
+    window = Window()
     for block in blocks:
         window.add(pipeline.digest(block))
 
@@ -48,7 +49,7 @@ def test_memory_does_not_grow_with_the_window(tmp_path):
 def test_lines_follow_a_fast_rise_and_the_result_says_that_the_level_changed(tmp_path):
     river = clip("rising", duration_s=12.0)
     scene, pipeline = river.scene, Pipeline(calibration_of(river.scene, tmp_path))
-    window = pipeline.new_window()
+    window = Window()
     for frame in looped(river, 1):
         if block := pipeline.feed(frame, scene.level_at_m(frame.time_s)):
             window.add(pipeline.digest(block))
@@ -77,6 +78,6 @@ def test_an_old_reading_of_a_moving_level_widens_the_uncertainty(tmp_path):
 def test_an_empty_window_is_explained_by_the_callers_reason_alone(tmp_path):
     pipeline = Pipeline(calibration_of(clip("foam").scene, tmp_path))
 
-    gauging = pipeline.measure(pipeline.new_window(), WaterLevel(101.4, "fixed"), [Reason.CAMERA_DOWN])
+    gauging = pipeline.measure(Window(), WaterLevel(101.4, "fixed"), [Reason.CAMERA_DOWN])
 
     assert (gauging.measurement.quality, gauging.measurement.reasons) == ("none", [Reason.CAMERA_DOWN])

@@ -1,9 +1,11 @@
 import pytest
 
+from bankside.cli.batch import gauge_clip
 from bankside.geometry.calibration import load_calibration
 from bankside.level.waterline.finder import WaterlineFinder
 from bankside.level.waterline.reading import read_level
 from bankside.pipeline.pipeline import Pipeline
+from bankside.records.reasons import Reason
 from bankside.site.loading import load_site
 from bankside.video.files import read_clip
 from tests.support.clips import clip
@@ -14,23 +16,38 @@ def watch(river):
     calibration = load_calibration(load_site(river.site))
     pipeline, looks, waterlines = Pipeline(calibration, finder=WaterlineFinder(calibration, 0)), [], []
 
-    def take(block):
-        if block:
-            pipeline.digest(block)
-            looks.extend(block.looks)
-            waterlines.extend(pipeline.waterlines(block))
-
-    for frame in read_clip(river.video):
-        take(pipeline.feed(frame, river.scene.level_m))
-    take(pipeline.flush(pausing=True))
+    for block in pipeline.blocks(read_clip(river.video), river.scene.level_m):
+        pipeline.digest(block)
+        looks += block.looks
+        waterlines += pipeline.waterlines(block)
     return looks, waterlines
+
+
+def at_own_level(river):
+    return gauge_clip(river.video, load_calibration(load_site(river.site))).measurement
+
+
+def test_a_clip_of_a_rise_is_measured_at_its_middle_level():
+    river = clip("rising", duration_s=12.0, rise_m_s=0.01)
+
+    measurement = at_own_level(river)
+
+    assert measurement.level_m == pytest.approx(101.46, abs=0.02)
+    assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(101.46), rel=0.04)
+
+
+def test_a_clip_of_a_knocked_camera_says_so_though_it_shows_no_level():
+    measurement = at_own_level(clip("knocked"))
+
+    assert measurement.discharge_m3_s is None
+    assert Reason.CAMERA_MOVED in measurement.reasons
 
 
 def test_a_shaking_camera_reads_the_level_though_its_first_frame_was_off_centre():
     river = clip("shake", shake_px=3, seed=2)
 
     _, waterlines = watch(river)
-    from_nothing = Pipeline(load_calibration(load_site(river.site))).find_level(read_clip(river.video))
+    from_nothing = at_own_level(river)
 
     assert [each.level_m for each in (*waterlines, from_nothing)] == pytest.approx([101.4] * 3, abs=0.02)
 

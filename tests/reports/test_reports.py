@@ -9,7 +9,6 @@ import pytest
 from click.testing import CliRunner
 
 from bankside.cli.main import bankside
-from bankside.errors import InputError
 from bankside.pipeline.gauging import Gauging
 from bankside_calibration.reports.page import write_page
 from bankside_calibration.reports.plot import write_plot
@@ -81,11 +80,3 @@ def test_water_that_cannot_be_measured_is_reported_too(tmp_path, name, reason):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert reason in page and "not measured" in page and not rows(page, "budget")
     assert "No velocities" in (tmp_path / "plot.svg").read_text("utf-8")
-
-
-@pytest.mark.parametrize("name", ["plot.docx", "plot"])
-def test_an_unknown_picture_format_is_refused(tmp_path, name):
-    with pytest.raises(InputError, match=rf"{name}: .*\.png"):
-        write_plot(*gauged("foam"), "clip.mp4", tmp_path / name)
-
-    assert not list(tmp_path.iterdir())

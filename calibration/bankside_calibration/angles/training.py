@@ -84,9 +84,8 @@ def _loss(
 
 def export(network: ShuffleNet, size_px: int, path: Path) -> None:
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # the tracing exporter is deprecated, but writes no source paths into the file
+        # The tracing exporter is deprecated, but writes no source paths into the file.
+        warnings.simplefilter("ignore")
         torch.onnx.export(
             network.eval().to(memory_format=torch.contiguous_format),
             (torch.zeros(2, CHANNELS, size_px, size_px),),

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
 from bankside.pipeline.gauging import Gauging
 from bankside.records.reasons import MEANINGS
@@ -12,14 +11,11 @@ from bankside.records.wording import headline
 from bankside.web.page.sketch import sketch_lines
 from bankside_calibration.reports.panels import draw_frame, draw_profile, draw_space_time, space_time_shape
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".svg", ".pdf")
 WIDTH_IN, TOP_IN, TEXT_LINE_IN = 15.0, 5.0, 0.22
 COLUMNS = 6
 
 
 def write_plot(gauging: Gauging, calibration: Calibration, title: str, path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: this is no picture format. End the name in {', '.join(SUFFIXES)}.")
     measurement, lines = gauging.measurement, sketch_lines(gauging, calibration)
     words = [
         "     ".join(f"{name}: {value}" for name, value in headline(measurement).items()),

@@ -1,11 +1,10 @@
 """A short measurement with a draft's calibration."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
-from bankside.pipeline.frame import Frame
+from bankside.pipeline.frame import opening
 from bankside.pipeline.gauging import WaterLevel
 from bankside.pipeline.pipeline import Pipeline
 from bankside.records.measurement import Measurement
@@ -26,17 +25,8 @@ def measure_trial(calibration: Calibration, level_m: float, clip: Path | None) -
     )
     pipeline = Pipeline(calibration)
     try:
-        window = pipeline.read(_first(frames, min(TRIAL_S, site.measure.window_s)), level_m)
+        window = pipeline.read(opening(frames, min(TRIAL_S, site.measure.window_s)), level_m)
     except CameraError as error:
         raise InputError(str(error)) from None
     level = WaterLevel(level_m, "fixed", uncertainty_m=site.level.uncertainty_m)
     return pipeline.measure(window, level).measurement
-
-
-def _first(frames: Iterable[Frame], seconds: float) -> Iterator[Frame]:
-    start_s = None
-    for frame in frames:
-        start_s = frame.time_s if start_s is None else start_s
-        if frame.time_s - start_s > seconds:
-            return
-        yield frame

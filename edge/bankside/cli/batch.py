@@ -13,8 +13,8 @@ from typing import TypeVar
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
 from bankside.hydrometry.rating.coefficient import Coefficient
-from bankside.pipeline.gauging import Gauging, WaterLevel
-from bankside.pipeline.pipeline import Pipeline
+from bankside.pipeline.clip import gauge_frames
+from bankside.pipeline.gauging import Gauging
 from bankside.velocimetry.classifier import Classifier
 from bankside.video.files import read_clip
 
@@ -30,18 +30,8 @@ def gauge_clip(
     fps: float | None = None,
     coefficient: Coefficient | None = None,
 ) -> Gauging:
-    """Without `level_m`, the site's fixed level is used, or else the one that the clip shows."""
-    settings, fps = calibration.site.level, fps or calibration.site.camera.fps
-    if level_m is None and settings.source == "fixed":
-        level_m = settings.level_m
-    if level_m is None:
-        level = Pipeline(calibration, classifier=_classifier()).find_level(read_clip(path, fps))
-    else:
-        level = WaterLevel(level_m, "fixed", uncertainty_m=settings.uncertainty_m)
-    pipeline = Pipeline(calibration, classifier=_classifier())
-    window = pipeline.read(read_clip(path, fps), level.level_m if level else None)
-    calibrated = coefficient.at(level.level_m) if coefficient and level else None
-    return pipeline.measure(window, level, surface_coefficient=calibrated)
+    frames = partial(read_clip, path, fps or calibration.site.camera.fps)
+    return gauge_frames(frames, calibration, level_m, _classifier(), coefficient)
 
 
 def gauge_clips(

@@ -10,7 +10,7 @@ from bankside import __version__
 from bankside.errors import InputError
 
 EXTRA_OF_MODULE = {
-    **dict.fromkeys(["matplotlib", "pyproj", "openpyxl", "ruamel"], "setup"),
+    **dict.fromkeys(["matplotlib", "pyproj", "openpyxl", "ruamel", "scipy"], "setup"),
     **dict.fromkeys(["torch", "onnx", "lightgbm"], "train"),
     "amqtt": "demo",
 }

@@ -11,12 +11,19 @@ from bankside.cli.options import site_option
 from bankside.errors import InputError, writing
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".svg", ".pdf")
 
 
 def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise click.BadParameter("must be a number.")
     return value
+
+
+def _picture(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"{path}: this is no picture format. End the name in {', '.join(PICTURE_SUFFIXES)}.")
+    return path
 
 
 @click.command()
@@ -34,7 +41,12 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     "--fps", type=click.FloatRange(1, 500), callback=_finite, help="True frame rate, if the file's is wrong."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON per clip.")
-@click.option("--plot", type=_FILE, help="Draw the lines, space-time images and profile into this picture.")
+@click.option(
+    "--plot",
+    type=_FILE,
+    callback=_picture,
+    help="Draw the lines, space-time images and profile into this picture.",
+)
 @click.option("--report", type=_FILE, help="Write the evidence as one self-contained HTML page.")
 def measure(
     clips: tuple[Path, ...],

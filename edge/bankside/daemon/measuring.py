@@ -103,7 +103,7 @@ class Measuring:
             each.reasons |= {Reason.CAMERA_DOWN} if stretch.broken else set()
 
     def _new(self, *reasons: Reason) -> OpenWindow:
-        return OpenWindow(self._pipeline.new_window(), set(reasons))
+        return OpenWindow(Window(), set(reasons))
 
     def _close(self, schedule: Schedule) -> None:
         number, self._next = self._next, self._next + 1

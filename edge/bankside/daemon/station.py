@@ -63,7 +63,7 @@ class Station:
         pipeline = Pipeline(
             calibration, state_dir=folder, cache_dir=cache_folder(site), finder=self._finder()
         )
-        self._made_with = pipeline.measure(pipeline.new_window(), None).measurement.made_with
+        self._made_with = pipeline.made_with
         self._gpu_expected = gpu_expected()
 
         self._outbox = Outbox(database, clock.now_s)

@@ -152,7 +152,7 @@ def _stretches(visible: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.
 
     The stretch is the longest unbroken one up to the wanted length, as near to the section as it can be.
     """
-    half, middle = PROBES // 2, PROBES // 2
+    half = middle = PROBES // 2
     stretch = np.zeros((len(visible), 2), int)
     for index, row in enumerate(visible):
         runs = runs_of(row) - [0, 1]

@@ -1,5 +1,6 @@
 """What the pipeline takes from a camera or a file."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,3 +14,12 @@ class Frame:
     time_s: float  # from pts; only differences within one stream have a meaning
     encoded_bytes: int = 0
     colourful: bool | None = None  # False in infrared mode; None if this frame was not examined
+
+
+def opening(frames: Iterable[Frame], duration_s: float) -> Iterator[Frame]:
+    start_s = None
+    for frame in frames:
+        start_s = frame.time_s if start_s is None else start_s
+        if frame.time_s - start_s > duration_s:
+            return
+        yield frame

@@ -5,24 +5,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from bankside import __version__
 from bankside.geometry.calibration import Calibration
-from bankside.hydrometry.uncertainty import COVERAGE_FACTOR
-from bankside.level.waterline.clip import level_in_clip
 from bankside.level.waterline.finder import WaterlineFinder
 from bankside.level.waterline.reading import Waterline, read_level
 from bankside.pipeline.digest import Digest, digest_block
 from bankside.pipeline.frame import Frame
 from bankside.pipeline.gauging import Gauging, WaterLevel, gauge
 from bankside.pipeline.refusals import window_refusal
-from bankside.pipeline.sampling import Block, Sampler, guessed_level_m
+from bankside.pipeline.sampling import Block, Sampler
 from bankside.pipeline.view import View
 from bankside.pipeline.window import Window
 from bankside.records.measurement import MadeWith, Measurement
 from bankside.records.reasons import Reason
-from bankside.runtime import CPU
 from bankside.velocimetry.classifier import Classifier
 from bankside.velocimetry.drift import is_drifting
 from bankside.velocimetry.ring import Ring
@@ -50,9 +46,7 @@ class Pipeline:
         lines = len(set(settings.chainages_m or [])) or settings.lines
         self.calibration = calibration
         self._classifier = classifier or Classifier(cache_dir)
-        if self.provider != CPU:  # TensorRT builds its engine now, for the smallest and the largest batch
-            for count in (lines, 1):
-                self._classifier.run(self._classifier.blank(count))
+        self._classifier.warm_up(lines)
         self._ring = Ring(lines)
         self._view = View(calibration, state_dir)
         self._sampler = Sampler(calibration, self._view, self._ring, finder)
@@ -61,8 +55,13 @@ class Pipeline:
         self._moved_until_s = -math.inf
 
     @property
-    def provider(self) -> str:
-        return self._classifier.provider
+    def made_with(self) -> MadeWith:
+        return MadeWith(
+            software=__version__,
+            model=self._classifier.digest,
+            calibration=self.calibration.digest,
+            provider=self._classifier.provider,
+        )
 
     def feed(self, frame: Frame, level_m: float | None) -> Block | None:
         """Raises InputError for a picture of another aspect ratio."""
@@ -93,34 +92,20 @@ class Pipeline:
         found = (read_level(look) for look in block.looks if look.started_s > self._moved_until_s)
         return list(filter(None, found))
 
-    def new_window(self) -> Window:
-        return Window()
+    def blocks(self, frames: Iterable[Frame], level_m: float | None) -> Iterator[Block]:
+        """All those of a clip."""
+        for frame in frames:
+            if block := self.feed(frame, level_m):
+                yield block
+        if block := self.flush(pausing=True):
+            yield block
 
     def read(self, frames: Iterable[Frame], level_m: float | None) -> Window:
         """A whole clip as one window, on one thread."""
         window = Window()
-        for frame in frames:
-            if block := self.feed(frame, level_m):
-                window.add(self.digest(block))
-        if block := self.flush():
+        for block in self.blocks(frames, level_m):
             window.add(self.digest(block))
         return window
-
-    def find_level(self, frames: Iterable[Frame]) -> WaterLevel | None:
-        """The level that the opening seconds of a clip show, if they show it plainly."""
-
-        level_m = guessed_level_m(self.calibration)
-
-        def steadied() -> Iterator[tuple[np.ndarray, float, np.ndarray]]:
-            for index, frame in enumerate(frames):
-                if index == 0:
-                    self._view.check(self._view.snapshot(frame.luma, None, frame.colourful))
-                yield frame.luma, frame.time_s, self._view.follow(frame.luma, level_m)
-
-        found = level_in_clip(self.calibration, steadied())
-        return (
-            WaterLevel(found.level_m, "camera", 0.0, found.uncertainty_m / COVERAGE_FACTOR) if found else None
-        )
 
     def measure(
         self,
@@ -135,6 +120,8 @@ class Pipeline:
         refusal = window_refusal(window, calibration, level.level_m) if level else Reason.NO_LEVEL
         if refusal and not (refusal is Reason.TOO_SHORT and reasons and not window.duration_s):
             reasons.append(refusal)
+        if window.moved and level is None:  # which is why the camera reads none
+            reasons.append(Reason.CAMERA_MOVED)
         blank = Measurement(
             station=calibration.site.station.id,
             duration_s=round(window.duration_s, 2),
@@ -145,15 +132,8 @@ class Pipeline:
             level_age_s=None if level is None or level.age_s is None else round(level.age_s, 1),
             area_m2=round(calibration.section.area_m2(level.level_m), 4) if level else None,
             surface_coefficient=round(coefficient, 4),
-            bitrate_bit_s=round(8 * window.encoded_bytes / window.duration_s) or None
-            if window.duration_s
-            else None,
-            made_with=MadeWith(
-                software=__version__,
-                model=self._classifier.digest,
-                calibration=calibration.digest,
-                provider=self.provider,
-            ),
+            bitrate_bit_s=window.bitrate_bit_s,
+            made_with=self.made_with,
         )
         run = window.run
         if refusal or level is None or run is None:

@@ -8,6 +8,7 @@ import numpy as np
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
 from bankside.geometry.lines import SAMPLES, Lines, lay_lines
+from bankside.geometry.pixels import Size, same_shape, size_of
 from bankside.level.waterline.finder import Look, WaterlineFinder
 from bankside.pipeline.frame import Frame
 from bankside.pipeline.view import Snapshot, View
@@ -19,7 +20,6 @@ LONGEST_STEP_S = 1.0
 LONGEST_BLOCK_S = 16.0
 SNAPSHOT_FRAMES = 30
 RELAY_AFTER_M = 0.003
-ASPECT_TOLERANCE = 0.01
 
 
 @dataclass
@@ -35,17 +35,13 @@ class Block:
     looks: list[Look] = field(default_factory=list)  # at the waterline, that ended in this block
 
 
-def guessed_level_m(calibration: Calibration) -> float:
-    """For the stabiliser, until the level is found: the banks above the brim alone are often too few."""
-    return (calibration.section.lowest_m + calibration.section.brim_m) / 2
-
-
 class Sampler:
     def __init__(
         self, calibration: Calibration, view: View, ring: Ring, finder: WaterlineFinder | None
     ) -> None:
         self._calibration, self._view, self._ring, self._finder = calibration, view, ring, finder
-        self._guess_m = guessed_level_m(calibration)
+        # For the stabiliser, until the level is found: the banks above the brim alone are often too few.
+        self._guess_m = (calibration.section.lowest_m + calibration.section.brim_m) / 2
         self._block: Block | None = None
         self._shape: tuple[int, ...] | None = None
         self._colourful: bool | None = None
@@ -61,7 +57,7 @@ class Sampler:
                 self._finder.restart()
             self._colourful = frame.colourful
         if frame.luma.shape != self._shape:
-            self._check_shape(frame.luma.shape)
+            self._check_size(size_of(frame.luma))
             if self._shape is None:  # a shifted camera is then allowed for from the first frame on
                 self._view.check(self._view.snapshot(frame.luma, level_m, self._colourful))
             self._shape = frame.luma.shape
@@ -122,11 +118,11 @@ class Sampler:
             self._warp, self._warped = warp, cv2.transform(self._pixels, warp)
         cv2.remap(luma, self._warped, None, cv2.INTER_LINEAR, row.reshape(-1, SAMPLES), cv2.BORDER_REPLICATE)
 
-    def _check_shape(self, shape: tuple[int, ...]) -> None:
-        (height, width), (wanted_width, wanted_height) = shape, self._calibration.camera.image_size
-        if abs(width / height * wanted_height / wanted_width - 1) > ASPECT_TOLERANCE:
+    def _check_size(self, size: Size) -> None:
+        marked = self._calibration.camera.image_size
+        if not same_shape(size, marked):
             raise InputError(
-                f"the picture is {width}x{height}, which has another aspect ratio than the calibrated "
-                f"{wanted_width}x{wanted_height} (camera.image_size). Use the stream on which the control "
+                f"the picture is {size[0]}x{size[1]}, which has another aspect ratio than the calibrated "
+                f"{marked[0]}x{marked[1]} (camera.image_size). Use the stream on which the control "
                 "points were marked, or mark them again."
             )

@@ -1,6 +1,7 @@
 """Adds blocks up to a window, in memory that does not grow with it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bankside.velocimetry.spectra import FRAMES
 from bankside.velocimetry.straightening import Scales, whiten
 from bankside.velocimetry.velocities import Part
 
+AVERAGED = ("chainage_m", "depth_m", "length_m", "width_m")  # of the lines, over the frames
 MOST_PARTS = 4
 SAME_SCALE = 0.05
 SWITCH_FRAMES = 12  # a change of light that outlasts these, and took fewer, is the camera's own
@@ -27,7 +29,9 @@ class Run:
         self.power = np.zeros_like(first.spectra.power)
         self.column_power, self.still_power = np.zeros((2, *first.spectra.column_power.shape))
         self.parts: list[Part] = []  # of the lines that were seen
-        self._sums = np.zeros((6, len(first.brightness)))
+        self.duration_s = 0.0
+        self._brightness_sum = np.zeros(len(first.brightness))
+        self._line_sums = {name: np.zeros(len(first.brightness)) for name in AVERAGED}
 
     def takes(self, texture: Texture) -> bool:
         was, now = self._first_lines, texture.lines
@@ -45,15 +49,10 @@ class Run:
         self.column_power += spectra.column_power
         self.still_power += spectra.still_power
         self.frames += texture.frames
-        means = (
-            lines.chainage_m,
-            lines.depth_m,
-            lines.length_m,
-            lines.width_m,
-            texture.brightness,
-            texture.interval_s,
-        )
-        self._sums += texture.frames * np.array(np.broadcast_arrays(*means))
+        self.duration_s += texture.frames * texture.interval_s
+        self._brightness_sum += texture.frames * texture.brightness
+        for name, total in self._line_sums.items():
+            total += texture.frames * getattr(lines, name)
         self._last_lines = lines
         if texture.space_time.size >= 0.9 * self.space_time.size:  # the last block is often a stub
             self.space_time = texture.space_time
@@ -61,24 +60,18 @@ class Run:
         self._add_to_parts(Part(texture.frames, *(values[np.flatnonzero(lines.seen)] for values in own)))
 
     @property
-    def duration_s(self) -> float:
-        return float(self._sums[5, 0])
-
-    @property
     def interval_s(self) -> float:
         return self.duration_s / self.frames
 
     @property
     def brightness(self) -> np.ndarray:
-        return self._sums[4] / self.frames
+        return self._brightness_sum / self.frames
 
     @property
     def lines(self) -> Lines:
         """Where they lay on average."""
-        chainage_m, depth_m, length_m, width_m = self._sums[:4] / self.frames
-        return replace(
-            self._last_lines, chainage_m=chainage_m, depth_m=depth_m, length_m=length_m, width_m=width_m
-        )
+        means: dict[str, Any] = {name: total / self.frames for name, total in self._line_sums.items()}
+        return replace(self._last_lines, **means)
 
     def spectra(self) -> list[Spectrum]:
         """Of the lines that were seen."""
@@ -112,7 +105,7 @@ class Window:
     def __init__(self) -> None:
         self.duration_s = 0.0
         self.frozen_s = self.lost_s = 0.0
-        self.encoded_bytes = 0
+        self._encoded_bytes = 0
         self.moved = False
         self.lines: Lines | None = None  # the latest
         self.picture: np.ndarray | None = None
@@ -126,7 +119,7 @@ class Window:
         self.duration_s += digest.duration_s
         self.frozen_s += digest.duration_s * digest.frozen
         self.lost_s += digest.duration_s * digest.lost
-        self.encoded_bytes += digest.encoded_bytes
+        self._encoded_bytes += digest.encoded_bytes
         self.moved |= digest.moved
         self.picture = digest.picture
         self._colours |= digest.colours
@@ -145,6 +138,11 @@ class Window:
     def run(self) -> Run | None:
         """The longest, or the later of two. There is only one unless the level or the frame rate leapt."""
         return max(reversed(self._runs), key=lambda run: run.frames, default=None)
+
+    @property
+    def bitrate_bit_s(self) -> int | None:
+        known = self._encoded_bytes and self.duration_s
+        return round(8 * self._encoded_bytes / self.duration_s) if known else None
 
     @property
     def level_range_m(self) -> float:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from bankside.simulation.camera import Camera
+from bankside.simulation.chance import log_uniform
 from bankside.simulation.scene import Profile, Scene
 
 
 def random_scene(seed: int, size: tuple[int, int] = (640, 360), duration_s: float = 10.0) -> Scene:
     rng = np.random.default_rng([seed, 100])
-    width_m = _spread(rng, 6, 25)
+    width_m = log_uniform(rng, 6, 25)
     section, level_m = _channel(rng, width_m)
-    speed_m_s = _spread(rng, 0.1, 7) if rng.random() < 0.5 else rng.uniform(0.5, 3)
+    speed_m_s = log_uniform(rng, 0.1, 7) if rng.random() < 0.5 else rng.uniform(0.5, 3)
     night = bool(rng.random() < 0.25)
     fps = float(rng.choice([8, 10, 12.5, 15, 25] if night else [8, 12.5, 15, 20, 25, 25, 25, 30, 30, 50, 60]))
     # Texture much finer than a pixel on the far bank would be lost on any method.
@@ -27,11 +28,11 @@ def random_scene(seed: int, size: tuple[int, int] = (640, 360), duration_s: floa
         shear=rng.uniform(0.2, 0.67),
         unevenness=rng.uniform(0, 0.12),
         foam=rng.uniform(7, 20),
-        foam_size_m=max(_spread(rng, 0.12, 0.4), 3 * pixel_m),
-        foam_life_s=_spread(rng, 2, 8) * max(1.0, 0.4 / speed_m_s),
+        foam_size_m=max(log_uniform(rng, 0.12, 0.4), 3 * pixel_m),
+        foam_life_s=log_uniform(rng, 2, 8) * max(1.0, 0.4 / speed_m_s),
         foam_patchiness=rng.uniform(0, 0.9),
         ripples=rng.uniform(0, 5),
-        ripple_length_m=max(_spread(rng, 0.25, 1.0), 8 * pixel_m),
+        ripple_length_m=max(log_uniform(rng, 0.25, 1.0), 8 * pixel_m),
         reflections=rng.uniform(0.05, 0.3),
         night=night,
         smear=rng.uniform(0.2, 0.55) if night else rng.uniform(0, 0.15),
@@ -64,11 +65,6 @@ def random_hard_banks(seed: int, size: tuple[int, int] = (640, 360), duration_s:
     for index in rng.choice(len(banks), size=rng.integers(2, 4), replace=False):
         scene = replace(scene, **banks[index])
     return scene
-
-
-def _spread(rng: np.random.Generator, low: float, high: float) -> float:
-    """Even on a logarithmic scale."""
-    return float(low * (high / low) ** rng.random())
 
 
 def _channel(rng: np.random.Generator, width_m: float) -> tuple[Profile, float]:

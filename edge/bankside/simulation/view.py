@@ -7,7 +7,7 @@ import numpy as np
 
 from bankside.simulation.camera import Camera
 from bankside.simulation.scene import Scene
-from bankside.simulation.textures import mottle, sample
+from bankside.simulation.textures import GRAVITY_M_S2, mottle, sample
 from bankside.simulation.valley import HORIZON_M, Hits, Valley
 
 SKY_GREY = 205.0
@@ -92,7 +92,7 @@ class View:
         swaying = []
         if scene.standing_waves:
             # A wave stands where it runs upstream as fast as the water runs down.
-            length_m = float(np.clip(2 * np.pi * scene.velocity_m_s**2 / 9.81, 0.5, 4.0))
+            length_m = float(np.clip(2 * np.pi * scene.velocity_m_s**2 / GRAVITY_M_S2, 0.5, 4.0))
             phase = 2 * np.pi * along_m / length_m + 1.5 * self._pattern(along_m, across_m, 2.5)
             height = scene.standing_waves * lively * _ramp(0.7 + self._pattern(across_m, along_m, 3.0)) * 1.6
             water += height * np.cos(phase)

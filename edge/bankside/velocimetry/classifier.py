@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bankside.runtime import open_session
+from bankside.runtime import CPU, open_session
 from bankside.velocimetry.refinement import Spectrum
 from bankside.velocimetry.views import ANGLES_DEG, CHANNELS, KINDS, VIEWS, contrast, picture
 
@@ -50,9 +50,8 @@ class Opinion:
         slopes = _CLASS_SLOPES[np.arange(len(VIEWS)), likeliest]
         beliefs = self.belief(slopes)
         # Ripples on slack water: each of the two finest views sees them as still, or as barely moving.
-        slack = self.kinds[:2, KINDS.index("still")] + self.kinds[:2, KINDS.index("ripples")] * self.angles[
-            :2, :3
-        ].sum(1)
+        still, ripples = (self.kinds[:2, KINDS.index(kind)] for kind in ("still", "ripples"))
+        slack = still + ripples * self.angles[:2, :3].sum(axis=1)
         if slack.mean() > beliefs.max():
             return Guess(0.0, -2 * STILL_SLOPE, 2 * STILL_SLOPE, float(slack.mean()), "still")
         best = slopes[beliefs.argmax()]
@@ -84,11 +83,17 @@ class Classifier:
         """Read each time: ONNX Runtime falls back to the CPU without a word."""
         return self._session.get_providers()[0]
 
-    def blank(self, spectra: int) -> np.ndarray:
+    def warm_up(self, most_spectra: int) -> None:
+        """TensorRT builds its engine now, for the largest and the smallest batch."""
+        if self.provider != CPU:
+            for count in (most_spectra, 1):
+                self.run(self._blank(count))
+
+    def _blank(self, spectra: int) -> np.ndarray:
         return np.zeros((spectra, len(VIEWS), CHANNELS, self.size_px, self.size_px), np.float32)
 
     def classify(self, spectra: list[Spectrum]) -> list[Opinion]:
-        pictures = self.blank(len(spectra))
+        pictures = self._blank(len(spectra))
         for own, spectrum in zip(pictures, spectra, strict=True):
             channels = contrast(spectrum.straightened, spectrum.ratio)
             own[:] = [picture(channels, view, self.size_px) for view in VIEWS]

@@ -15,10 +15,9 @@ from av import Packet
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from bankside.errors import InputError
 from bankside.video.address import Address
 from bankside.video.faults import CHECK_LINK, CameraError, explain
-from bankside.video.files import clip_packets, open_clip, video_stream
+from bankside.video.files import clip_packets, no_picture, open_clip, video_stream
 from bankside.video.logins import Logins
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
@@ -183,5 +182,5 @@ def looped_packets(path: Path, fps: float | None = None) -> Iterator[tuple[Packe
                 yield packet, due_s, 0 < before == count
                 count += 1
         if first is None:
-            raise InputError(f"{path}: holds no pictures. Copy or export it again.")
+            raise no_picture(path)
         shift += int(last) - first + step

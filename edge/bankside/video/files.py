@@ -24,7 +24,11 @@ def read_clip(path: Path, fps: float | None = None) -> Iterator[Frame]:
         for packet in clip_packets(container):
             yield from decoder.decode(packet)
     if decoder.picture is None:
-        raise InputError(f"{path}: holds no picture that can be decoded. {COPY_AGAIN}")
+        raise no_picture(path)
+
+
+def no_picture(path: Path) -> InputError:
+    return InputError(f"{path}: holds no picture that can be decoded. {COPY_AGAIN}")
 
 
 def clip_duration_s(path: Path, fps: float | None = None) -> float | None:

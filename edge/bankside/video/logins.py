@@ -3,13 +3,13 @@
 import hashlib
 import logging
 import math
-import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from bankside.files import write_whole
 from bankside.video.address import Address
 from bankside.video.faults import LoginRefusedError
 
@@ -86,11 +86,8 @@ class Logins:
         return refusals
 
     def _save(self, refusals: list[Refusal]) -> None:
-        draft = self._path.with_suffix(f".{os.getpid()}")
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(Record(refusals=refusals).model_dump_json())
-            draft.replace(self._path)
+            write_whole(self._path, Record(refusals=refusals).model_dump_json().encode())
             self._unsaved = None
         except OSError as error:
             self._unsaved = refusals

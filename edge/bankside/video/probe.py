@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bankside.errors import InputError
+from bankside.geometry.pixels import Size, size_of
 from bankside.site.gauging import CameraSettings
 from bankside.video.camera import NO_PICTURE_S, Camera
 from bankside.video.decoding import Decoder, software_codec
 from bankside.video.faults import CameraError
-from bankside.video.files import COPY_AGAIN, clip_packets, open_clip, video_stream
+from bankside.video.files import clip_packets, no_picture, open_clip, video_stream
 from bankside.video.pictures import colours_of
 
 
@@ -24,9 +24,8 @@ class Probe:
     bitrate_bit_s: float | None
 
     @property
-    def size(self) -> tuple[int, int]:
-        """Columns and rows, like camera.image_size."""
-        return self.picture.shape[1], self.picture.shape[0]
+    def size(self) -> Size:
+        return size_of(self.picture)
 
 
 def probe_camera(
@@ -78,7 +77,7 @@ def probe_clip(path: Path, fps: float | None = None, seconds: float = 4.0) -> Pr
                 if decoder.picture is not None and stamps_s[-1] - stamps_s[0] >= seconds:
                     break
         if decoder.picture is None:
-            raise InputError(f"{path}: holds no picture that can be decoded. {COPY_AGAIN}")
+            raise no_picture(path)
         return _summary(colours_of(decoder.picture), stream.codec_context.name, np.sort(stamps_s), sizes)
 
 

@@ -21,12 +21,18 @@ def other_night(**changes):
     return stills("night", seed=5, **changes)
 
 
+def shift_px(view):
+    """How far the lines have been moved, in midstream."""
+    picture = stills()[0]
+    return np.linalg.norm(view.follow(picture.luma, picture.level_m) @ MID_RIVER - MID_RIVER[:2])
+
+
 @pytest.mark.parametrize("name", ["foam", "sunny", "rain", "night", "flood", "clock"])
 def test_the_calibrated_view_is_recognised_in_any_weather(view, name):
     sightings = look(view, stills(name))
 
     assert [(each.moved, each.seen) for each in sightings] == [(False, True)] * 4
-    assert max(each.shift_px for each in sightings) < 0.5
+    assert shift_px(view) < 0.5
 
 
 @pytest.mark.parametrize("name", ["fog", "dark", "noise", "above_survey"])
@@ -129,7 +135,7 @@ def test_banks_that_change_by_degrees_are_still_the_same_view(view):
         luma = cv2.addWeighted(summer.luma, 1 - share, winter.luma, share, 0)
         (sighting,) = look(view, [replace(summer, luma=luma)])
         assert not sighting.moved
-    assert sighting.seen and sighting.shift_px < 1
+    assert sighting.seen and shift_px(view) < 1
 
 
 def test_a_shaking_camera_has_not_moved(view):
@@ -142,7 +148,7 @@ def test_a_picture_of_nothing_but_drifting_foam_is_never_moved_or_shifted(tmp_pa
 
     for column in [*range(0, 40, 6), *range(80, 500, 60)]:
         (sighting,) = look(view, [replace(stills()[0], luma=foam[:, column : column + 640])])
-        assert not sighting.moved and sighting.shift_px == 0
+        assert not sighting.moved and shift_px(view) == 0
 
 
 def test_a_damaged_state_file_is_learnt_afresh(tmp_path, caplog):

@@ -6,7 +6,7 @@ import cv2
 
 from bankside.cli.checks.result import Result
 from bankside.geometry.calibration import Calibration
-from bankside.pipeline.sampling import ASPECT_TOLERANCE
+from bankside.geometry.pixels import same_shape
 from bankside.pipeline.view import View
 from bankside.store.folder import state_folder
 from bankside.video.faults import CameraError
@@ -40,12 +40,12 @@ def check_camera(calibration: Calibration) -> Iterator[Result]:
 
 
 def _picture(probe: Probe, calibration: Calibration) -> Result:
-    (width, height), (marked_width, marked_height) = probe.size, calibration.camera.image_size
+    width, (marked_width, marked_height) = probe.size[0], calibration.camera.image_size
     marked = f"The control points were marked at {marked_width}x{marked_height}"
     main = (
         "Use that stream in camera.url (Hikvision's main one is 101), or mark them again in `bankside setup`."
     )
-    if abs(width / height * marked_height / marked_width - 1) > ASPECT_TOLERANCE:
+    if not same_shape(probe.size, calibration.camera.image_size):
         return Result("picture", "failed", f"{marked}, which is another shape.", main)
     if calibration.site.camera.picture:
         view = View(calibration)

@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 
 from bankside.geometry.calibration import Calibration
+from bankside.geometry.pixels import rescaling, size_of
 from bankside.level.waterline.centring import centred
 from bankside.level.waterline.swath import Swath, lay_swath
 
 SAMPLES = 20
 FEWEST_SAMPLES = 12
 SAMPLE_EVERY_S = 0.2  # long enough for slow water to change
+LOOK_S = SAMPLES * SAMPLE_EVERY_S
 LONGEST_GAP_S = 2.0
 IMPOSSIBLE = (
     "The camera cannot read the level: its position is unknown, or it sees too little of the section."
@@ -39,7 +41,7 @@ class WaterlineFinder:
     def __init__(self, calibration: Calibration, every_s: float = 10.0) -> None:
         self._calibration = calibration
         self._swath = lay_swath(calibration)
-        self._scale = (1.0, 1.0)
+        self._size, self._scaling = calibration.camera.image_size, np.eye(2, 3)
         self._every_s = every_s
         self._samples: list[np.ndarray] = []
         self._warps: list[np.ndarray] = []
@@ -50,12 +52,12 @@ class WaterlineFinder:
         """False if this camera can never give a level: its pose is unknown, or the section out of view."""
         return self._swath is not None
 
-    def add(self, luma: np.ndarray, time_s: float, warp: np.ndarray | None = None) -> Look | None:
+    def add(self, luma: np.ndarray, time_s: float, warp: np.ndarray) -> Look | None:
         """Call for every frame. `warp` (2, 3) maps calibrated pixels to this frame's, scaling included."""
-        width, height = self._calibration.camera.image_size
-        scale = luma.shape[1] / width, luma.shape[0] / height
-        if scale != self._scale:
-            self._scale, self._swath = scale, lay_swath(self._calibration, scale[0])
+        if size_of(luma) != self._size:
+            self._size = size_of(luma)
+            self._scaling = rescaling(self._calibration.camera.image_size, self._size)
+            self._swath = lay_swath(self._calibration, self._scaling[0, 0])
             self.restart()
         if not 0 <= time_s - self._last_s <= LONGEST_GAP_S:
             self.restart()
@@ -64,8 +66,6 @@ class WaterlineFinder:
             return None
         if not self._samples:
             self._started_s, self._warps = time_s, []
-        if warp is None:
-            warp = self._scaling()
         self._warps.append(warp)
         pixels = cv2.transform(self._swath.pixels, warp)
         self._samples.append(cv2.remap(luma, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
@@ -80,9 +80,8 @@ class WaterlineFinder:
             return None
         grey = np.array(samples)
         if self._calibration.site.camera.picture is None and np.ptp(self._warps, axis=0).any():
-            grey = centred(
-                self._swath, grey, (self._warps - self._scaling()) / np.array(self._scale)[:, None]
-            )
+            departures = (np.array(self._warps) - self._scaling) / np.diag(self._scaling)[:, None]
+            grey = centred(self._swath, grey, departures)
         return Look(self._swath, grey, (self._started_s + self._last_s) / 2, self._started_s)
 
     def hurry(self) -> None:
@@ -93,6 +92,3 @@ class WaterlineFinder:
     def restart(self) -> None:
         """Drops the look under way and starts one at the next frame: after a day/night switch, or a knock."""
         self._samples, self._due_s = [], -math.inf
-
-    def _scaling(self) -> np.ndarray:
-        return np.column_stack([np.diag(self._scale), (np.array(self._scale) - 1) / 2])

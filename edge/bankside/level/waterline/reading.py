@@ -45,10 +45,9 @@ def read_level(look: Look) -> Waterline | None:
     return Waterline(level_m, uncertainty_m, look.time_s) if _is_a_river(look.swath, cues, level_m) else None
 
 
-def agreed_level(readings: Sequence[Waterline | None]) -> Waterline | None:
-    """The median of the looks at one clip, or None unless half or more tell of one level."""
-    found = [reading for reading in readings if reading]
-    if not found or len(found) < len(readings) / 2:
+def agreed_level(found: Sequence[Waterline], looks: int) -> Waterline | None:
+    """The median of what was found in one clip, or None unless half its looks or more tell of one level."""
+    if not found or len(found) < looks / 2:
         return None
     levels_m = np.array([reading.level_m for reading in found])
     level_m = float(np.median(levels_m))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bankside.geometry.calibration import Calibration
-from bankside.pipeline.view.motion import Size, affine_basis, rescaling, transformed
+from bankside.geometry.pixels import reduced, rescaling, transformed
+from bankside.pipeline.view.motion import affine_basis
 
 CELLS = 120  # along the picture's longer side
 FREEBOARD_M = 0.1  # waves and wet stones
@@ -17,10 +18,6 @@ class Banks:
     dry: np.ndarray  # (rows, columns) uint8 cells: 1 above the water and under no mask
     affine_basis: np.ndarray  # (2, 3, 6) for the water at the section
     overtopped: bool  # then what lies beyond the survey may be water too
-
-
-def reduced(size: Size, longer: int) -> Size:
-    return round(size[0] * longer / max(size)), round(size[1] * longer / max(size))
 
 
 def banks_at(calibration: Calibration, level_m: float) -> Banks:

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import logging
-import os
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,11 @@ import cv2
 import numpy as np
 
 from bankside.errors import InputError
+from bankside.files import write_whole
 from bankside.geometry.calibration import Calibration
-from bankside.pipeline.view.banks import reduced
+from bankside.geometry.pixels import Size, reduced, same_shape
 from bankside.pipeline.view.matching import LONGER_SIDE, Picture
-from bankside.pipeline.view.motion import STILL, Size
+from bankside.pipeline.view.motion import STILL
 
 log = logging.getLogger(__name__)
 
@@ -70,14 +70,8 @@ class Gallery:
             levels_m=[each.level_m for each in self.references],
             flags=[(each.colourful, each.proven, each.assumed) for each in self.references],
         )
-        draft = self._path.with_suffix(".part")
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(content.getbuffer())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            write_whole(self._path, content.getvalue())
         except OSError as error:
             log.warning("%s: %s. A restart will forget how the view looks.", self._path, error.strerror)
 
@@ -112,7 +106,7 @@ def _calibrated(path: Path, size: Size) -> Reference:
     if colours is None:
         raise InputError(f"{path}: missing, or not a JPEG or PNG picture. {remedy}")
     rows, columns = colours.shape[:2]
-    if abs(columns / rows * size[1] / size[0] - 1) > 0.01:
+    if not same_shape((columns, rows), size):
         raise InputError(f"{path}: {columns}x{rows} is not the shape of camera.image_size. {remedy}")
     colours = shrunk(colours, size)
     colourful = bool((np.ptp(colours, axis=2) > 6).mean() > 0.1)

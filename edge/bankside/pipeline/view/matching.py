@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from bankside.pipeline.view.motion import Size, fit_motion, flow_basis, rescaling, transformed
+from bankside.geometry.pixels import Size, rescaling, size_of, transformed
+from bankside.pipeline.view.motion import fit_motion, flow_basis
 
 LONGER_SIDE = 480  # pixels of the small pictures, in which all below is measured
 TILE = 24
@@ -21,7 +22,7 @@ class Picture:
 
     def __init__(self, grey: np.ndarray) -> None:
         self.grey = grey
-        self.size: Size = (grey.shape[1], grey.shape[0])
+        self.size = size_of(grey)
         self.brightness = float(cv2.mean(grey)[0])
         sharp = grey.astype(np.float32)
         smooth = cv2.GaussianBlur(sharp, (5, 5), 0.8)

@@ -9,7 +9,8 @@ import math
 import cv2
 import numpy as np
 
-Size = tuple[int, int]  # columns, rows
+from bankside.geometry.pixels import Size
+
 ZOOM = 3
 STILL = np.zeros(6)
 STILL.flags.writeable = False
@@ -38,16 +39,6 @@ def affine_basis(water_px: np.ndarray, size: Size) -> np.ndarray:
     weights = np.concatenate([np.ones(len(water_px)), np.full(4, 0.02)])  # in case no water is in view
     solver = np.linalg.pinv(np.column_stack([pixels, np.ones(len(pixels))]) * weights[:, None]) * weights
     return np.einsum("kn,nap->akp", solver, flow_basis(pixels, size))
-
-
-def rescaling(from_size: Size, to_size: Size) -> np.ndarray:
-    """(2, 3) from the pixels of a picture to those of a larger or smaller copy."""
-    across, down = np.divide(to_size, from_size)
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
-
-
-def transformed(pixels: np.ndarray, affine: np.ndarray) -> np.ndarray:
-    return pixels @ affine[:, :2].T + affine[:, 2]
 
 
 def reach_px(motion: np.ndarray) -> float:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from bankside.pipeline.view.motion import Size, fit_motion, flow_basis, rescaling, transformed
+from bankside.geometry.pixels import Size, rescaling, size_of, transformed
+from bankside.pipeline.view.motion import fit_motion, flow_basis
 
 SIDE = 20  # pixels
 RIM = 6  # more pixels on each side, for smoothing
@@ -44,9 +45,8 @@ class Patches:
         for _ in range(STEPS):
             places = np.minimum(np.maximum(np.rint(self.corners + expected_px), 0), self.reach)
             columns, rows = places.astype(int).T
-            readings = (self.probes @ windows[rows, columns].reshape(-1, SIDE**2, 1).astype(np.float32))[
-                ..., 0
-            ]
+            patches = windows[rows, columns].reshape(-1, SIDE**2, 1).astype(np.float32)
+            readings = (self.probes @ patches)[..., 0]
             alike = (readings[:, 0] > 0.3) & (readings[:, 0] < 3)
             moves_px = places - self.corners + readings[:, 1:] / np.maximum(readings[:, :1], 0.3)
             motion = fit_motion(self.basis, moves_px, weights * alike, STIFFNESS)
@@ -85,7 +85,7 @@ def cut_patches(luma: np.ndarray, dry: np.ndarray, size: Size) -> Patches | None
     whole = SIDE + 2 * RIM
     clear = np.ones((1 + 2 * int(np.ceil(SIDE / 2 * dry.shape[1] / columns)),) * 2, np.uint8)
     cells = np.argwhere(cv2.erode(dry, clear))[:, ::-1]
-    centres = transformed(cells, rescaling((dry.shape[1], dry.shape[0]), (columns, rows)))
+    centres = transformed(cells, rescaling(size_of(dry), (columns, rows)))
     corners = np.rint(centres - whole / 2).astype(int)
     corners = corners[((corners >= 0) & (corners <= (columns - whole, rows - whole))).all(axis=1)]
     if len(corners) < FEWEST:

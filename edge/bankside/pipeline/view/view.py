@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from bankside.geometry.calibration import Calibration
+from bankside.geometry.pixels import rescaling, size_of
 from bankside.pipeline.view.banks import Banks, banks_at
 from bankside.pipeline.view.gallery import Gallery, shrunk
-from bankside.pipeline.view.motion import rescaling
 from bankside.pipeline.view.shake import Shake
 from bankside.pipeline.view.watch import Sighting, Snapshot, Watch
 
@@ -46,7 +46,7 @@ class View:
         was_banks, was_shake, was_offset = self._made_of
         if luma.shape != self._shape:
             self._shape, was_banks = luma.shape, None
-            self._scaling = rescaling(self._size, (luma.shape[1], luma.shape[0]))
+            self._scaling = rescaling(self._size, size_of(luma))
         if banks is not was_banks or shake is not was_shake or offset is not was_offset:
             self._made_of = banks, shake, offset
             self._warp = self._scaling + self._scaling[:, :2] @ (banks.affine_basis @ (offset + shake))

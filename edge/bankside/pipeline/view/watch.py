@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bankside.geometry.pixels import Size
 from bankside.pipeline.view.banks import Banks
 from bankside.pipeline.view.gallery import Gallery, Reference
 from bankside.pipeline.view.matching import FEWEST_TILES, Match, Picture, match_afar, match_nearby
-from bankside.pipeline.view.motion import ZOOM, Size, reach_px
+from bankside.pipeline.view.motion import ZOOM, reach_px
 
 # Shares of the picture's longer side.
 MOST_SHIFT = 0.02
@@ -35,7 +36,6 @@ class Sighting:
     moved: bool  # holds until the calibrated view is seen again
     seen: bool  # False if the banks told nothing: fog, darkness, flood
     lost: bool  # they told nothing although they are known in this light, and the flood has left them dry
-    shift_px: float  # from the calibrated view, when it was last seen nearby
 
 
 class Watch:
@@ -63,7 +63,7 @@ class Watch:
         if self._save_in < 0:
             gallery.save()
             self._save_in = math.inf
-        return Sighting(gallery.moved, moved is not None, self._lost, reach_px(self.offset + snapshot.shake))
+        return Sighting(gallery.moved, moved is not None, self._lost)
 
     def _judge(self, now: Reference, snapshot: Snapshot) -> bool | None:
         """Whether the camera has moved; None if there is no telling."""

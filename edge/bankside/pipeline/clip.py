@@ -1,0 +1,62 @@
+"""A whole clip as one window, at a level that is given or that the clip shows."""
+
+from collections.abc import Callable, Iterable
+
+from bankside.geometry.calibration import Calibration
+from bankside.hydrometry.rating.coefficient import Coefficient
+from bankside.hydrometry.uncertainty import COVERAGE_FACTOR
+from bankside.level.waterline.finder import LOOK_S, WaterlineFinder
+from bankside.level.waterline.reading import Waterline, agreed_level
+from bankside.pipeline.frame import Frame, opening
+from bankside.pipeline.gauging import Gauging, WaterLevel
+from bankside.pipeline.pipeline import Pipeline
+from bankside.pipeline.window import Window
+from bankside.velocimetry.classifier import Classifier
+
+SAME_LEVEL_M = 0.01  # lines that lie this far off the water change a velocity by about 0.2%
+
+
+def gauge_frames(
+    frames: Callable[[], Iterable[Frame]],
+    calibration: Calibration,
+    level_m: float | None,
+    classifier: Classifier,
+    coefficient: Coefficient | None = None,
+) -> Gauging:
+    """`frames` starts the clip afresh. Without `level_m`, the site's fixed level is used, or the clip's."""
+    settings, pipeline = calibration.site.level, Pipeline(calibration, classifier=classifier)
+    if level_m is None and settings.source == "fixed":
+        level_m = settings.level_m
+    if level_m is None:
+        window, level = _at_own_level(frames, calibration, classifier)
+    else:
+        window = pipeline.read(frames(), level_m)
+        level = WaterLevel(level_m, "fixed", uncertainty_m=settings.uncertainty_m)
+    calibrated = coefficient.at(level.level_m) if coefficient and level else None
+    return pipeline.measure(window, level, surface_coefficient=calibrated)
+
+
+def _at_own_level(
+    frames: Callable[[], Iterable[Frame]], calibration: Calibration, classifier: Classifier
+) -> tuple[Window, WaterLevel | None]:
+    """Lays the lines by the first look, so that most clips are decoded only once more."""
+    _, first = watch(opening(frames(), LOOK_S), calibration, None, classifier)
+    window, found = watch(frames(), calibration, first.level_m if first else None, classifier)
+    if found is None:
+        return window, None
+    if first is None or abs(found.level_m - first.level_m) > SAME_LEVEL_M:
+        window = Pipeline(calibration, classifier=classifier).read(frames(), found.level_m)
+    return window, WaterLevel(found.level_m, "camera", 0.0, found.uncertainty_m / COVERAGE_FACTOR)
+
+
+def watch(
+    frames: Iterable[Frame], calibration: Calibration, level_m: float | None, classifier: Classifier
+) -> tuple[Window, Waterline | None]:
+    """-> the window with its lines at `level_m`, and the level that the frames show, if plainly."""
+    pipeline = Pipeline(calibration, classifier=classifier, finder=WaterlineFinder(calibration, every_s=0.0))
+    window, waterlines, looks = Window(), [], 0
+    for block in pipeline.blocks(frames, level_m):
+        window.add(pipeline.digest(block))
+        waterlines += pipeline.waterlines(block)
+        looks += len(block.looks)
+    return window, agreed_level(waterlines, looks)
