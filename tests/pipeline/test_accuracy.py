@@ -100,3 +100,13 @@ def test_without_a_level_the_waterline_gives_one(name, tmp_path):
     assert measurement.level_source == "camera"
     assert measurement.level_m == pytest.approx(river.scene.level_m, abs=0.02)
     assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(), rel=0.04)
+
+
+@pytest.mark.parametrize(("name", "boat_m_s"), [("foam", 0.85), ("slow", 0.3), ("no_foam", 0.05)])
+def test_a_boat_that_stays_on_the_lines_is_not_taken_for_water(name, boat_m_s):
+    river = clip(name, boat_m_s=boat_m_s)
+
+    measurement = measured(river)
+
+    assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(), rel=0.025)
+    assert Reason.OUTLIER in {vertical.reason for vertical in measurement.verticals}

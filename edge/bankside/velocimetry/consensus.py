@@ -9,6 +9,8 @@ STRAY_SHARE = 0.2  # of the local velocity
 SLACK_M_S = 0.05
 CHANNEL_DEPTHS = 1.5  # a vertical this much deeper than both neighbours may be the main channel
 STRAY_OF_TYPICAL = 0.15  # of the river's
+LOUD = 2.5  # times the river's usual power
+RIGID_SHARE, STEP_SHARE = 0.07, 0.1  # of its own velocity or the river's, whichever is more
 
 
 def expected_m_s(
@@ -34,15 +36,10 @@ def strays(
     typical_m_s = np.median(np.abs(velocity_m_s[found]))
     for place, index in enumerate(found):
         beside = found[[abs(place - 1), place + 1 if place + 1 < len(found) else place - 1]]
-        bounds_m_s = [
-            *velocity_m_s[beside],
-            *velocity_m_s[beside] * np.sqrt(depth_m[index] / depth_m[beside]),
-        ]
-        if place in (0, len(found) - 1):  # a bank slows the water beside it
-            bounds_m_s.append(0.0)
         if depth_m[index] > CHANNEL_DEPTHS * depth_m[beside].max():
             continue
-        nearest_m_s = np.clip(velocity_m_s[index], min(bounds_m_s), max(bounds_m_s))
+        at_bank = place in (0, len(found) - 1)
+        nearest_m_s = _nearest_allowed_m_s(depth_m, velocity_m_s, index, beside, at_bank=at_bank)
         allowed_m_s = max(
             STRAY_SHARE * abs(nearest_m_s), STRAY_OF_TYPICAL * typical_m_s, 3 * error_m_s[index], SLACK_M_S
         )
@@ -63,3 +60,37 @@ def _contrary(velocity_m_s: np.ndarray, depth_m: np.ndarray, typical_m_s: float)
             typical_m_s / 2, SLACK_M_S
         )
     return contrary
+
+
+def rafts(depth_m: np.ndarray, velocity_m_s: np.ndarray, loudness: np.ndarray) -> np.ndarray:
+    """Arrays (n,) -> bool (n,): the verticals that show a boat or a raft of debris instead of the water.
+
+    It is loud, moves all of a piece, and is out of step with the water on both sides. A streak of foam
+    keeps step, and a jet or a wake has a profile.
+    """
+    afloat = np.zeros(len(depth_m), bool)
+    found = np.flatnonzero(np.isfinite(velocity_m_s))
+    if len(found) <= NEIGHBOURS:
+        return afloat
+    typical_m_s = np.median(np.abs(velocity_m_s[found]))
+    for first, after in runs_of(loudness[found] > LOUD * np.median(loudness[found])):
+        band = found[first:after]
+        for own_m_s in velocity_m_s[band]:
+            scale_m_s = max(typical_m_s, abs(own_m_s))
+            body = band[np.abs(velocity_m_s[band] - own_m_s) <= RIGID_SHARE * scale_m_s]
+            beside = np.concatenate([found[found < body[0]][-1:], found[found > body[-1]][:1]])
+            if len(body) > 1 and len(beside) == 2:
+                allowed_m_s = [_nearest_allowed_m_s(depth_m, velocity_m_s, index, beside) for index in body]
+                step_m_s = np.abs(velocity_m_s[body] - allowed_m_s).min()
+                afloat[body] |= step_m_s > max(STEP_SHARE * scale_m_s, 3 * np.ptp(velocity_m_s[body]))
+    return afloat
+
+
+def _nearest_allowed_m_s(
+    depth_m: np.ndarray, velocity_m_s: np.ndarray, index: int, beside: np.ndarray, *, at_bank: bool = False
+) -> float:
+    """A vertical may have its neighbours' velocities, or their Froude numbers, or anything between."""
+    bounds_m_s = [*velocity_m_s[beside], *velocity_m_s[beside] * np.sqrt(depth_m[index] / depth_m[beside])]
+    if at_bank:  # which slows the water beside it
+        bounds_m_s.append(0.0)
+    return float(np.clip(velocity_m_s[index], min(bounds_m_s), max(bounds_m_s)))

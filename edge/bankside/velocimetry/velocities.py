@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bankside.velocimetry.classifier import Guess, Opinion
-from bankside.velocimetry.consensus import expected_m_s, strays
+from bankside.velocimetry.consensus import expected_m_s, rafts, strays
 from bankside.velocimetry.refinement import Spectrum, refine
 from bankside.velocimetry.ridges import Ridge
 from bankside.velocimetry.straightening import whiten
@@ -59,7 +59,8 @@ def find_velocities(
     foam = 2 * kinds.count("foam") > len(kinds)
     found = np.isfinite(velocity_m_s)
 
-    quiet = _intrusions(parts)
+    loudness = np.array([part.loudness / part.frames for part in parts])
+    quiet = _intrusions(parts, loudness)
     firm_m_s = velocity_m_s.copy()
     firm_m_s[list(quiet)] = np.nan
     firm_m_s[strays(chainage_m, depth_m, firm_m_s, error_m_s)] = np.nan
@@ -78,6 +79,7 @@ def find_velocities(
         # The network saw the whole window, intruder and all.
         conceivable = part or opinions[index].belief(np.array([ridge.slope]))[0] >= CONCEIVABLE
         fits[index] = _fit_m_s(spectrum, ridge) if conceivable and low < ridge.slope < high else np.nan
+    fits[rafts(depth_m, velocity_m_s, loudness.max(axis=0))] = np.nan
     return Velocities(velocity_m_s, error_m_s, found & np.isnan(velocity_m_s))
 
 
@@ -98,14 +100,11 @@ def _fit_m_s(spectrum: Spectrum, ridge: Ridge) -> tuple[float, float]:
     return (np.nan, np.nan) if vague or faint else (velocity_m_s, error_m_s)
 
 
-def _intrusions(parts: list[Part]) -> dict[int, Part]:
+def _intrusions(parts: list[Part], loudness: np.ndarray) -> dict[int, Part]:
     """-> for each line that a boat or a bird may have crossed, the part that shows its water best.
 
     Water looks alike all through the window and across the river; an intruder is loud, here and now.
     """
-    loudness = np.log([part.loudness / part.frames for part in parts])
     loudest = loudness.max(axis=0)
     usual = np.maximum(loudness.min(axis=0), np.median(loudest))
-    return {
-        int(i): parts[loudness[:, i].argmin()] for i in np.flatnonzero(loudest - usual > np.log(INTRUDING))
-    }
+    return {int(i): parts[loudness[:, i].argmin()] for i in np.flatnonzero(loudest > INTRUDING * usual)}
