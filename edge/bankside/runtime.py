@@ -16,8 +16,13 @@ CUDA = "CUDAExecutionProvider"
 TENSORRT = "TensorrtExecutionProvider"
 
 
-def open_session(model: bytes, *, gpu: bool = False, cache_dir: Path | None = None) -> Session:
-    """With `gpu`: TensorRT, then CUDA, then the CPU. `get_providers()[0]` is the one in use."""
+def open_session(model: Path | bytes, *, gpu: bool = False, engine: Path | None = None) -> Session:
+    """With `gpu`: TensorRT, then CUDA, then the CPU. `get_providers()[0]` is the one in use.
+
+    `engine` is the folder and the start of the name of TensorRT's cached engine. It must change with the
+    weights, since the cache goes by the graph alone. A session keeps the bytes that it is given, so a
+    path costs less memory.
+    """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -26,8 +31,12 @@ def open_session(model: bytes, *, gpu: bool = False, cache_dir: Path | None = No
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.log_severity_level = 3
     tensorrt: dict[str, object] = {"trt_fp16_enable": True}
-    if cache_dir is not None:
-        tensorrt |= {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache_dir)}
+    if engine is not None:
+        tensorrt |= {
+            "trt_engine_cache_enable": True,
+            "trt_engine_cache_path": str(engine.parent),
+            "trt_engine_cache_prefix": engine.name,
+        }
     wanted = [(TENSORRT, tensorrt), (CUDA, {})] if gpu else []
     present = [entry for entry in wanted if entry[0] in onnxruntime.get_available_providers()]
     with redirect_stdout(sys.stderr):  # it prints there when it falls back

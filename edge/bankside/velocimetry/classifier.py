@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from bankside.runtime import CPU, open_session
 from bankside.velocimetry.refinement import Spectrum
 from bankside.velocimetry.views import ANGLES_DEG, CHANNELS, KINDS, VIEWS, contrast, picture
 
+WEIGHTS = Path(__file__).with_name("angles.onnx")
 NEAR_SHARE = 0.18  # slopes this close to each other are the same ridge
 NEAR_DEG = 2.5
 LEAST_RANGE_DEG = 1.2
@@ -72,10 +72,9 @@ class Opinion:
 
 
 class Classifier:
-    def __init__(self, cache_dir: Path | None = None, weights: Path | None = None) -> None:
-        model = (weights or files(__package__) / "angles.onnx").read_bytes()
-        self.digest = hashlib.sha256(model).hexdigest()[:6]
-        self._session = open_session(model, gpu=True, cache_dir=cache_dir)
+    def __init__(self, cache_dir: Path | None = None, weights: Path = WEIGHTS) -> None:
+        self.digest = hashlib.sha256(weights.read_bytes()).hexdigest()[:6]
+        self._session = open_session(weights, gpu=True, engine=cache_dir / self.digest if cache_dir else None)
         self.size_px: int = self._session.get_inputs()[0].shape[-1]
 
     @property
