@@ -8,7 +8,7 @@ import numpy as np
 from bankside.geometry.calibration import load_calibration
 from bankside.site.loading import load_site
 from tests.benchmarks.speed.footage import Footage
-from tests.benchmarks.speed.timing import BANKSIDE, Goal, Row, decoder, median, timed
+from tests.benchmarks.speed.timing import BANKSIDE, Goal, Row, decoder, timed
 
 USUAL = "15 s, 1080p"
 REPEATS = 5
@@ -25,18 +25,26 @@ def measure(options):
         records = map(json.loads, cost.output.read_text().splitlines())
         return Row(feature, size, cost, river.error([record["discharge_m3_s"] for record in records]))
 
-    # In turns, so that both meet the same load on the machine.
-    pairs = [(timed(scratch, *decoder(river.video)), row(USUAL, river.video)) for _ in range(REPEATS)]
-    alone, usual = median(cost for cost, _ in pairs), median(each.cost for _, each in pairs)
-    yield Row("PyAV, only decoding", USUAL, alone)
-    yield Row("`measure`", USUAL, usual, pairs[0][1].note)
-    yield Goal("`measure`: CPU over that of only decoding", usual.cpu_s / alone.cpu_s, 2)
+    def in_turns():
+        """So that all meet the same load on the machine."""
+        return (
+            Row("PyAV, only decoding", USUAL, timed(scratch, *decoder(river.video))),
+            row(USUAL, river.video),
+            row(USUAL, river.video, feature="`measure`, level from the picture", level=()),
+        )
+
+    alone, usual, unaided = (
+        sorted(rows, key=lambda each: each.cost)[REPEATS // 2]
+        for rows in zip(*(in_turns() for _ in range(REPEATS)), strict=True)
+    )
+    yield from (alone, usual, unaided)
+    for each in usual, unaided:
+        yield Goal(f"{each.feature}: CPU over that of only decoding", each.cost.cpu_s / alone.cost.cpu_s, 2)
     if options.pyorc:
         theirs = _pyorc(river, options.pyorc)
         yield theirs
-        yield Goal("`measure`: CPU over pyorc's", usual.cpu_s / theirs.cost.cpu_s, 0.1)
+        yield Goal("`measure`: CPU over pyorc's", usual.cost.cpu_s / theirs.cost.cpu_s, 0.1)
 
-    yield row(USUAL, river.video, feature="`measure`, level from the picture", level=())
     yield row(USUAL, river.video, "--report", scratch / "report.html", feature="`measure --report`")
     for lines in 10, 100:
         yield row(f"15 s, {lines} lines", river.video, measure={"lines": lines})
