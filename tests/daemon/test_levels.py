@@ -112,6 +112,19 @@ def test_a_restart_does_not_make_centimetres_believable(station, tmp_path):
     assert station.desk.level.current().level_m == 1.6
 
 
+def test_a_gauge_set_up_in_centimetres_gives_no_level_and_the_log_says_why(station, tmp_path, caplog):
+    for _ in range(3):
+        station.hear(b"160")
+    station.database.close()
+    station = BlindStation(tmp_path, **FROM_GAUGE)
+    station.hear(b"160")
+
+    assert levels(station) == [(160, False)] * 4
+    assert station.desk.level.current() is None
+    assert len(station.desk.gauges.doubted_s) == 4  # so no forecast builds on any
+    assert "160 m is far from the surveyed section, which reaches from 0.00 to 3.00 m" in caplog.text
+
+
 def test_of_a_flood_of_messages_few_are_kept_and_the_newest_is_among_them(station):
     for payload in [b"1.0"] * 5000 + [b"1.2"]:
         station.desk.inbox.receive(["here"], "gauges/here", payload, False)

@@ -9,8 +9,9 @@ from bankside.daemon.clock import Clock
 from bankside.daemon.crew import Worker, dismiss
 from bankside.geometry.calibration import load_calibration
 from bankside.site.loading import load_site
-from tests.hydrometry.rating.rivers import channel
-from tests.support.stored import store_flows, write_site
+from bankside.tables.times import to_datetime
+from tests.hydrometry.rating.rivers import channel, floods, times
+from tests.support.stored import open_store, store_flows, write_site
 from tests.support.waiting import wait_for
 
 
@@ -20,11 +21,17 @@ def eager(monkeypatch):
     monkeypatch.setattr(rating, "IDLE_S", 0.2)
 
 
+def started(site):
+    database, digest = open_store(site, time.time())
+    return rating.RatingKeeper(site, load_calibration(site).section, Clock(), database, digest)
+
+
 @contextmanager
 def keeping(site):
-    keeper = rating.RatingKeeper(site, load_calibration(site).section, Clock())
+    keeper = started(site)
     worker = Worker("rating", keeper.run)
     worker.start()
+    wait_for(keeper.current)
     yield keeper
     assert dismiss([worker], 60)
 
@@ -48,3 +55,23 @@ def test_a_spoilt_gaugings_file_is_a_problem_and_the_last_curve_stays(tmp_path):
         assert "gaugings.csv" in wait_for(lambda: keeper.health().problem)
 
     assert keeper.current().at(1.5, time.time()).discharge_m3_s == pytest.approx(channel(1.5), rel=0.02)
+
+
+def test_a_restart_in_a_flood_has_its_curve_and_coefficient_before_any_fit_unless_the_site_changed(tmp_path):
+    time_s = times(10) - times(10)[-1] + time.time()
+    level_m, settings = floods(times(10)), {"gaugings": "gaugings.csv"}
+    rows = [f"{to_datetime(time_s[i])},{level_m[i]},{channel(level_m[i])}" for i in (50, 400, 500)]
+    (tmp_path / "gaugings.csv").write_text("\n".join(["time,level_m,discharge_m3_s", *rows]))
+    site = load_site(write_site(tmp_path, rating=settings))
+    store_flows(site, time_s, level_m, channel(level_m) * 0.85 / 0.8)
+    keeper = started(site)
+    keeper.refit(lambda: None)
+
+    before, after = keeper.current(), started(site).current()
+
+    assert after.at(3.0, time.time()) == before.at(3.0, time.time())
+    assert after.at(3.0, time.time()).discharge_m3_s == pytest.approx(channel(3.0), rel=0.02)
+    assert after.coefficient.at(3.0) == pytest.approx(0.8, abs=0.001)
+    scoured = [(0, 4), (0, 0.0), (10, 0.0), (10, 4)]
+    assert started(load_site(write_site(tmp_path, scoured, rating=settings))).current() is None
+    assert started(load_site(write_site(tmp_path, rating=settings | {"enabled": False}))).current() is None

@@ -1,5 +1,6 @@
 import json
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -79,6 +80,42 @@ def test_a_broker_that_is_off_or_silent_loses_nothing(tmp_path, broker, monkeypa
         centre.wait("foam/measurement", lambda record: record["sequence"] == 31)
         wait_for(lambda: not gaps(centre))
     assert numbers(centre, "foam/measurement") == sorted(numbers(centre, "foam/measurement"))
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+@pytest.mark.parametrize("power_cut", [False, True], ids=["broker alone", "gateway too"])
+def test_a_broker_without_persistence_gets_back_what_is_still_valid(tmp_path, broker, version, power_cut):
+    centre, settings = broker.listen(), FROM_GAUGE | {"mqtt": {"version": version}}
+    with ExitStack() as running:
+        station = running.enter_context(BlindStation(tmp_path, broker, **settings))
+        online(centre)
+        station.outbox.add(measurement(time.time() - 3600))
+        centre.publish("gauges/here", reading(1.4))
+        level = centre.wait("foam/level")
+        drained(station)
+        if power_cut:
+            running.close()
+        broker.stop()
+        broker.forget()
+        display = broker.start().listen()
+        if power_cut:
+            running.enter_context(BlindStation(tmp_path, broker, **settings))
+
+        assert display.wait("foam/level") == level
+        assert broker.listen().wait("foam/level") == level
+    assert not display.on("/measurement")
+
+
+@pytest.mark.parametrize("settings", [{}, FROM_GAUGE], ids=["camera", "gauge"])
+def test_a_broker_that_has_kept_its_messages_gets_none_twice(tmp_path, broker, settings):
+    centre = broker.listen()
+    for times in (1, 2):
+        with BlindStation(tmp_path, broker, **settings) as station:
+            online(centre, times)
+            measure(station)
+            centre.wait("foam/measurement", lambda record, times=times: record["sequence"] == times)
+            drained(station)
+    assert numbers(centre, "/measurement") == [1, 2]
 
 
 def test_a_refused_topic_stays_in_the_outbox_and_holds_up_no_other(tmp_path, monkeypatch, caplog):

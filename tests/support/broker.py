@@ -71,6 +71,10 @@ class Broker:
         self.process.terminate()
         self.process.wait()
 
+    def forget(self):
+        """While it is stopped: as if it had no persistence."""
+        (self.folder / "mosquitto.db").unlink()
+
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
 

@@ -170,6 +170,7 @@ class BlindStation:
         self.database = Database(self.site.state_dir, self.site.store)
         self.outbox = Outbox(self.database, self.clock.now_s)
         self.desk = Desk(self.site, self.clock, self.database, self.outbox, CREEK, "creek")
+        self.desk.rating.refit(lambda: None)
         self.post = Post(self.site, self.clock, self.database, self.outbox, self.desk.inbox)
         self.desk.on_step = self.post.sender.start_over
         self.workers = [Worker("job", part.run) for part in (self.desk, *self.post.links)]

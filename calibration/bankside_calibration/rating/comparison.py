@@ -7,7 +7,7 @@ import numpy as np
 
 from bankside.hydrometry.rating.coefficient import NEAR_S, calibrate
 from bankside.hydrometry.rating.gaugings import read_verticals
-from bankside.hydrometry.rating.station import Rating
+from bankside.hydrometry.rating.station import FittedRating
 from bankside.records.measurement import Measurement
 from bankside.site.settings import Site
 from bankside.store.archive import Archive
@@ -21,7 +21,7 @@ def stamp(time_s: float) -> str | None:
     return f"{to_datetime(time_s):%Y-%m-%dT%H:%M:%SZ}" if math.isfinite(time_s) else None
 
 
-def compare_discharges(rating: Rating, stated_coefficient: float) -> list[Row]:
+def compare_discharges(rating: FittedRating, stated_coefficient: float) -> list[Row]:
     pairs, rows = rating.pairs, []
     reference, camera = pairs.reference, pairs.camera
     for i in range(len(reference)):
@@ -46,7 +46,7 @@ def compare_discharges(rating: Rating, stated_coefficient: float) -> list[Row]:
     return rows
 
 
-def compare_verticals(site: Site, rating: Rating) -> list[Row]:
+def compare_verticals(site: Site, rating: FittedRating) -> list[Row]:
     """Vertical mean velocities, against the camera's own between its measured verticals."""
     assert site.rating.verticals
     gauged, rows = read_verticals(site.rating.verticals, site.rating), []
@@ -59,9 +59,9 @@ def compare_verticals(site: Site, rating: Rating) -> list[Row]:
                 "measurement", to_datetime(time_s - NEAR_S), to_datetime(time_s + NEAR_S)
             )
             good = [m for m in map(Measurement.model_validate_json, messages) if m.quality == "good"]
-            profiles = np.ma.masked_invalid([_profile_m_s(m, gauged.chainage_m[here]) for m in good])
             if not good:
                 continue
+            profiles = np.ma.masked_invalid([_profile_m_s(m, gauged.chainage_m[here]) for m in good])
             camera_m_s = profiles.mean(axis=0).filled(np.nan)
             for chainage_m, reference, camera in zip(
                 gauged.chainage_m[here], gauged.mean_velocity_m_s[here], camera_m_s, strict=True

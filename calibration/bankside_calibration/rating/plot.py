@@ -7,16 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from bankside.errors import InputError
+from bankside.errors import InputError, writing
 from bankside.hydrometry.rating.curve import Curve
-from bankside.hydrometry.rating.station import Rating
+from bankside.hydrometry.rating.station import FittedRating
 
 CURVE_COLOUR = "#1f5f99"
 CAMERA = {"label": "Camera", "s": 4, "color": "#8a949e", "alpha": 0.4, "linewidths": 0, "rasterized": True}
 GAUGINGS = {"label": "Gaugings", "s": 28, "color": "#d9541e", "edgecolors": "white", "zorder": 3}
 
 
-def write_plot(rating: Rating, path: Path) -> None:
+def write_plot(rating: FittedRating, path: Path) -> None:
     curve = rating.curve
     figure = Figure(figsize=(8, 8 if curve else 5.5), layout="constrained")
     grid = figure.add_gridspec(3 if curve else 2, 1)
@@ -44,12 +44,10 @@ def write_plot(rating: Rating, path: Path) -> None:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     try:
-        figure.savefig(path, dpi=130)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "this is no picture format")
-        raise InputError(
-            f"{path}: {cause}. Name a .png, .svg or .pdf in a folder that you can write."
-        ) from None
+        with writing(path):
+            figure.savefig(path, dpi=130)
+    except ValueError:
+        raise InputError(f"{path}: this is no picture format. Name a .png, .svg or .pdf.") from None
 
 
 def _draw_curve(axes: Axes, curve: Curve) -> None:

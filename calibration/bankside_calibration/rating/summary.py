@@ -6,14 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bankside.errors import blaming
 from bankside.geometry.section import Section
 from bankside.hydrometry.rating.curve import Curve
-from bankside.hydrometry.rating.flows import CameraFlows
 from bankside.hydrometry.rating.gaugings import read_gaugings
-from bankside.hydrometry.rating.station import Rating, rate
+from bankside.hydrometry.rating.station import FittedRating, rate
 from bankside.site.gauging import SectionSettings
 from bankside.site.loading import load_site
 from bankside.site.rating import RatingSettings
@@ -28,16 +25,16 @@ MOST_TABLE_ROWS = 16
 
 def summarise_gaugings(
     path: Path, changes: dict[str, Any], levels_m: Sequence[float]
-) -> tuple[Rating, Summary]:
+) -> tuple[FittedRating, Summary]:
     settings = RatingSettings(**changes)
     usual = SectionSettings.model_fields["surface_coefficient"].default
-    rating = rate(settings, usual, CameraFlows.empty(), read_gaugings(path, settings), 0.0)
+    rating = rate(settings, usual, [], read_gaugings(path, settings), 0.0)
     return rating, _summary(rating, levels_m)
 
 
 def summarise_site(
     path: Path, changes: dict[str, Any], levels_m: Sequence[float], now_s: float
-) -> tuple[Rating, Summary]:
+) -> tuple[FittedRating, Summary]:
     site = load_site(path)
     site = site.model_copy(update={"rating": site.rating.model_copy(update=changes)})
     points_m = read_section(site.section.survey)
@@ -53,12 +50,12 @@ def summarise_site(
     }
 
 
-def _summary(rating: Rating, levels_m: Sequence[float]) -> Summary:
-    curve, time_s = rating.curve, rating.camera.time_s
+def _summary(rating: FittedRating, levels_m: Sequence[float]) -> Summary:
+    curve = rating.curve
     return {
         "since": stamp(rating.since_s),
         "gaugings": len(rating.gaugings),
-        "camera_hours": len(np.unique(time_s // 3600)),
+        "camera_hours": rating.camera_hours,
         "why_none": rating.why_none,
         "drift": rating.drift,
         "lowest_m": curve and curve.lowest_m,

@@ -34,10 +34,11 @@ class Desk:
         self._save_due_s = 0.0
         self._timekeeper = Timekeeper(clock, database, outbox)
         self._history = History(database)
+        surveyed_m = section.lowest_m, float(section.bed_m.max())
         self.inbox = Inbox(site.gauges)
-        self.level = StationLevel(site, clock, database, outbox, self._history, section.brim_m, calibration)
-        self.rating = RatingKeeper(site, section, clock)  # it runs on a thread of its own
-        self.gauges = Gauges(site, clock, self.inbox, self._history, self.level, section.brim_m)
+        self.level = StationLevel(site, clock, database, outbox, self._history, surveyed_m, calibration)
+        self.rating = RatingKeeper(site, section, clock, database, calibration)  # on a thread of its own
+        self.gauges = Gauges(site, clock, self.inbox, self._history, self.level, surveyed_m)
         self.forecasting = site.forecast and Forecasting(
             site.station.id, site.forecast, clock, database, outbox, self.gauges, self.rating.current
         )

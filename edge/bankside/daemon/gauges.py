@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 
 from bankside.daemon.clock import Clock
 from bankside.daemon.inbox import Delivery, Inbox
-from bankside.daemon.levels import AHEAD_S, StationLevel
+from bankside.daemon.levels import StationLevel
 from bankside.level.comparison import FLAT_M
-from bankside.level.known import KnownLevel
+from bankside.level.known import AHEAD_S, KnownLevel
 from bankside.level.payloads import Outcome
 from bankside.level.recent import MOST_HELD, Recent
-from bankside.level.series import LevelSeries, Point
+from bankside.level.series import LevelSeries, Point, Verdict
 from bankside.site.settings import Site
 from bankside.store.history import History
 from bankside.store.rows import ReadingRow
@@ -31,14 +31,20 @@ class Gauges:
     """
 
     def __init__(
-        self, site: Site, clock: Clock, inbox: Inbox, history: History, level: StationLevel, bank_m: float
+        self,
+        site: Site,
+        clock: Clock,
+        inbox: Inbox,
+        history: History,
+        level: StationLevel,
+        surveyed_m: tuple[float, float],
     ) -> None:
         self.level_gauge = site.level.gauge if site.level.source == "gauge" else None
         self.followed = self.level_gauge
         self._site, self._clock, self._inbox, self._history, self._level = site, clock, inbox, history, level
         self.on_reading: Callable[[str, float, float], None] = lambda _gauge, _time_s, _arrived_s: None
         self.doubted_s: deque[float] = deque(maxlen=MOST_DOUBTED)  # jumps of the level gauge, not borne out
-        self._bank_m, self._span_s = bank_m, LEAST_SPAN_S
+        self._surveyed_m, self._span_s = surveyed_m, LEAST_SPAN_S
         self._before_clock: deque[Delivery] = deque(maxlen=MOST_UNDATED)
         self._void_until_s = -math.inf  # the level gauge's older readings were made with other settings
         if self.level_gauge:
@@ -61,15 +67,14 @@ class Gauges:
         self._history.save()
         self.recent = {name: Recent(self._span_s) for name in self._site.gauges}
         self.inputs = self.recent | ({self.followed: Recent(self._span_s)} if self.followed else {})
-        self.series = LevelSeries(self._site.level.jump_m, self._site.level.rate_window_s, self._bank_m)
+        self.series = LevelSeries(self._site.level.jump_m, self._site.level.rate_window_s, self._surveyed_m)
         self.reach_back(self._span_s)
         if self.level_gauge:
             times_s, levels_m = (
                 array[-REPLAYED:].tolist() for array in self.recent[self.level_gauge].arrays()
             )
             for point in map(Point, times_s, levels_m):
-                self.series.add(point)
-            self.doubted_s.extend([self.series.pending.time_s] if self.series.pending else [])
+                self._add_to_series(point)
             self._hold()
         waiting, self._before_clock = self._before_clock, deque(maxlen=MOST_UNDATED)
         for delivery in waiting:
@@ -107,8 +112,18 @@ class Gauges:
 
     def take(self, delivery: Delivery) -> None:
         if outcome := self._take(delivery, announce=True):
-            warning = "a reading is dated in the future. Check both clocks, and time_zone."
-            self._inbox.count(delivery.gauge, outcome, warning if outcome is Outcome.FUTURE else None)
+            self._inbox.count(delivery.gauge, outcome, self._warning(outcome, delivery.sample.value))
+
+    def _warning(self, outcome: Outcome, value: float) -> str | None:
+        if outcome is Outcome.FUTURE:
+            return "a reading is dated in the future. Check both clocks, and time_zone."
+        if outcome is Outcome.UNCONFIRMED and self.series.latest is None:
+            lowest_m, highest_m = self._surveyed_m
+            return (
+                f"{value:g} m is far from the surveyed section, which reaches from {lowest_m:.2f} to "
+                f"{highest_m:.2f} m. Unless this is a flood, check scale, offset and section.gauge_zero_m."
+            )
+        return None
 
     def _take(self, delivery: Delivery, *, announce: bool) -> Outcome | None:
         name, (value, time_s) = delivery.gauge, delivery.sample
@@ -130,7 +145,7 @@ class Gauges:
         if name == self.level_gauge:
             point = Point(time_s, value)
             confirmed = self.series.fits(point) if late else self._judge(name, point, announce)
-            self.doubted_s.extend(() if confirmed else [time_s])
+            self.doubted_s.extend([time_s] if late and not confirmed else [])
             stuck = confirmed and self._level.gauge_stuck
         if not stuck:
             self.inputs[name].add(time_s, value)
@@ -145,16 +160,23 @@ class Gauges:
             self.on_reading(self.followed, level.time_s, time.monotonic())
 
     def _judge(self, name: str, point: Point, announce: bool) -> bool:
-        confirmed, borne_out = self.series.add(point)
+        confirmed, borne_out = self._add_to_series(point)
         if borne_out:
             self._history.confirm(name, borne_out.time_s)
-            self.doubted_s = deque(
-                (time_s for time_s in self.doubted_s if time_s != borne_out.time_s), MOST_DOUBTED
-            )
         self._hold()
         if announce:
             self._level.announce(self._known(point, with_rate=False), confirmed=confirmed)
         return confirmed
+
+    def _add_to_series(self, point: Point) -> Verdict:
+        verdict = self.series.add(point)
+        if jump := verdict.borne_out:
+            self.doubted_s = deque(
+                (time_s for time_s in self.doubted_s if time_s != jump.time_s), MOST_DOUBTED
+            )
+        if not verdict.confirmed:
+            self.doubted_s.append(point.time_s)
+        return verdict
 
     def _hold(self) -> None:
         latest = self.series.latest

@@ -11,12 +11,12 @@ from dataclasses import replace
 from bankside.daemon.clock import Clock
 from bankside.hydrometry.uncertainty import COVERAGE_FACTOR
 from bankside.level.camera import JUMP_M, CameraLevels, Timing
-from bankside.level.known import KnownLevel
+from bankside.level.known import AHEAD_S, KnownLevel
 from bankside.level.relief import Memory, Relief
 from bankside.level.waterline.reading import Waterline
 from bankside.records.level import Level
 from bankside.site.settings import Site
-from bankside.store.database import Database, set_meta
+from bankside.store.database import Database
 from bankside.store.history import History, last_level_s
 from bankside.store.outbox import Outbox
 from bankside.tables.times import to_datetime
@@ -24,7 +24,6 @@ from bankside.web.health import FallbackHealth
 
 log = logging.getLogger(__name__)
 
-AHEAD_S = 300.0  # the most that a gauge's clock may run ahead of ours
 NEWS_M = 0.05  # a camera level that has moved this far does not wait for its turn
 REMEMBER_EVERY_S = 600.0
 MEMORY_KEY = "camera_fallback"
@@ -40,14 +39,14 @@ class StationLevel:
         database: Database,
         outbox: Outbox,
         history: History,
-        bank_m: float,
+        surveyed_m: tuple[float, float],
         calibration: str,
     ) -> None:
         self.latest: KnownLevel | None = None  # confirmed, however old
         self.unconfirmed = False
         self.on_camera_level: Callable[[KnownLevel], None] = lambda _level: None  # as each is published
         self._site, self._clock, self._database, self._outbox = site, clock, database, outbox
-        self._history, self._bank_m, self._timing = history, bank_m, Timing.of(site)
+        self._history, self._surveyed_m, self._timing = history, surveyed_m, Timing.of(site)
         self._waterlines: deque[Waterline] = deque()
         self._last_look: Waterline | None = None
         gauge = site.gauges.get(site.level.gauge or "")
@@ -121,7 +120,7 @@ class StationLevel:
         self._gauge_in_doubt = False
         self._reserve: KnownLevel | None = None
         self._seen: tuple[KnownLevel, ...] = ()  # the camera's levels that an open window may need
-        self._camera = CameraLevels(settings, self._timing.max_age_s, self._bank_m)
+        self._camera = CameraLevels(settings, self._timing.max_age_s, self._surveyed_m)
         if settings.source == "gauge" and settings.camera_fallback:
             memory = self._relief.memory if self._relief else self._remembered
             self._relief = Relief(settings, self._site.alerts.level_disagreement_m, self._camera, memory)
@@ -229,8 +228,6 @@ class StationLevel:
         known, now_s = self._remembered, self._clock.now_s()
         wanders = known.offset_m is not None and memory._replace(offset_m=known.offset_m) == known
         if memory != known and not (wanders and now_s < self._remember_due_s):
-            values: dict[str, object] = {
-                MEMORY_KEY: json.dumps({"of": self._compared, "memory": memory._asdict()})
-            }
-            if self._database.write(lambda connection: set_meta(connection, values)):
+            stored = json.dumps({"of": self._compared, "memory": memory._asdict()})
+            if self._database.set_meta({MEMORY_KEY: stored}):
                 self._remembered, self._remember_due_s = memory, now_s + REMEMBER_EVERY_S

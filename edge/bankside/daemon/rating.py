@@ -10,6 +10,8 @@ from bankside.errors import InputError
 from bankside.geometry.section import Section
 from bankside.hydrometry.rating.station import Rating
 from bankside.site.settings import Site
+from bankside.store.database import Database
+from bankside.store.last_rating import LastRating
 from bankside.store.rating import load_rating
 from bankside.web.health import RatingHealth
 
@@ -21,13 +23,16 @@ IDLE_S = 1.0
 
 
 class RatingKeeper:
-    """`current` and `health` may be called from any thread."""
+    """`current` and `health` may be called from any thread. The last run's rating serves until a fit."""
 
-    def __init__(self, site: Site, section: Section, clock: Clock) -> None:
+    def __init__(
+        self, site: Site, section: Section, clock: Clock, database: Database, calibration: str
+    ) -> None:
         self._site, self._section, self._clock = site, section, clock
-        self._rating: Rating | None = None
+        self._last = LastRating(database, site, calibration)
+        self._rating = self._last.recall()
         self._problem: str | None = None
-        self._refresh()
+        self._logged: str | None = None
 
     def current(self) -> Rating | None:
         return self._rating
@@ -43,25 +48,30 @@ class RatingKeeper:
         )
 
     def run(self, stop: threading.Event, beat: Beat) -> None:
-        while not stop.wait(IDLE_S):
+        due_s = 0.0
+        while not stop.is_set():
             beat()
-            if time.monotonic() >= self._due_s:
-                self._refresh()
+            if time.monotonic() >= due_s:
+                began_s = time.thread_time()
+                self.refit(beat)
+                pause_s = max((time.thread_time() - began_s) / CPU_SHARE, self._site.measure.every_s)
+                due_s = time.monotonic() + min(pause_s, LONGEST_PAUSE_S)
+            stop.wait(IDLE_S)
 
-    def _refresh(self) -> None:
+    def refit(self, beat: Beat) -> None:
         """Whatever goes wrong, measurements go on, with the last rating that could be had."""
-        began_s, before, problem = time.thread_time(), self._rating, None
+        problem = None
         try:
-            rating = self._rating = load_rating(self._site, self._section, self._clock.now_s())
+            rating = self._rating = load_rating(self._site, self._section, self._clock.now_s(), beat)
         except InputError as error:
             problem = str(error)
         except Exception as error:
             problem = f"The rating could not be fitted: {error}."
         else:
-            if before is None or rating.why_none != before.why_none:
-                log.info("Rating: %s", rating.why_none or "There is a curve.")
+            self._last.keep(rating)
+            if (words := rating.why_none or "There is a curve.") != self._logged:
+                self._logged = words
+                log.info("Rating: %s", words)
         if problem and problem != self._problem:
             log.error("%s", problem)
         self._problem = problem
-        pause_s = max((time.thread_time() - began_s) / CPU_SHARE, self._site.measure.every_s)
-        self._due_s = time.monotonic() + min(pause_s, LONGEST_PAUSE_S)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from bankside.daemon.clock import Clock
-from bankside.store.database import Database, set_meta
+from bankside.store.database import Database
 from bankside.store.outbox import Outbox
 
 log = logging.getLogger(__name__)
@@ -41,5 +41,4 @@ class Timekeeper:
             return step_s
 
     def _note(self) -> None:
-        values: dict[str, object] = {"boot": self._boot, "clock_offset_s": self._clock.offset_s}
-        self._database.write(lambda connection: set_meta(connection, values))
+        self._database.set_meta({"boot": self._boot, "clock_offset_s": self._clock.offset_s})

@@ -39,10 +39,10 @@ class Timing(NamedTuple):
 class CameraLevels:
     """Give it looks in order of time."""
 
-    def __init__(self, settings: LevelSettings, max_age_s: float, bank_m: float) -> None:
+    def __init__(self, settings: LevelSettings, max_age_s: float, surveyed_m: tuple[float, float]) -> None:
         self.latest: KnownLevel | None = None  # confirmed, however old
         self.max_age_s = max_age_s
-        self._settings, self._bank_m = settings, bank_m
+        self._settings, self._surveyed_m = settings, surveyed_m
         self._series = self._new_series()
         self._looked_s = -math.inf
         self._looks: deque[Point] = deque(maxlen=SMOOTHED)
@@ -120,4 +120,4 @@ class CameraLevels:
         return usual_m if abs(point.level_m - usual_m) <= 2 * uncertainty_m else point.level_m
 
     def _new_series(self) -> LevelSeries:
-        return LevelSeries(min(JUMP_M, self._settings.jump_m), self._settings.rate_window_s, self._bank_m)
+        return LevelSeries(min(JUMP_M, self._settings.jump_m), self._settings.rate_window_s, self._surveyed_m)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from bankside.records.measurement import LevelSource
 
+AHEAD_S = 300.0  # the most that a gauge's clock may run ahead of ours
+
 
 @dataclass(frozen=True)
 class KnownLevel:
@@ -14,5 +16,4 @@ class KnownLevel:
     rate_m_h: float | None = None
 
     def age_s(self, now_s: float) -> float:
-        """A gauge's clock may run a little ahead."""
         return max(0.0, now_s - self.time_s)

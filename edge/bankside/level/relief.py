@@ -112,7 +112,7 @@ class Relief:
         window_s = self._settings.rate_window_s
         if self._back_s is None or gauge.time_s > self._back_s + window_s + 3 * self._settings.max_age_s:
             return gauge.rate_m_h
-        self._since_back = self._since_back or LevelSeries(math.inf, window_s, gauge.level_m)
+        self._since_back = self._since_back or LevelSeries(math.inf, window_s, (gauge.level_m, gauge.level_m))
         self._since_back.add(Point(gauge.time_s, gauge.level_m))
         own_m_s, seen, last = self._since_back.rate_m_s(), self._camera.fresh(now_s), self._stand_in
         if seen and seen.rate_m_h is not None and gauge.time_s < self._back_s + window_s:

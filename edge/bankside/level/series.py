@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 JUMP_WITHIN_S = 900.0
-IMPOSSIBLE_M = 30.0  # from one reading to the next: another unit or datum, never a river
+IMPOSSIBLE_M = 30.0  # from the last reading or, without one, the survey: another unit or datum, never a river
 NOISE_M = 0.04
 NOISE_SPAN_S = 300.0
 MOST_HELD = 4000
@@ -25,10 +25,10 @@ class Verdict(NamedTuple):
 class LevelSeries:
     """The confirmed levels of one source. Give it readings in order of time."""
 
-    def __init__(self, jump_m: float, rate_window_s: float, bank_m: float) -> None:
-        """`bank_m`: the surveyed bank's height, which says which of two far-apart levels is the river's."""
+    def __init__(self, jump_m: float, rate_window_s: float, surveyed_m: tuple[float, float]) -> None:
+        """`surveyed_m`: the section's lowest and highest point, which say where the river can be."""
         self.pending: Point | None = None
-        self._jump_m, self._window_s, self._bank_m = jump_m, rate_window_s, bank_m
+        self._jump_m, self._window_s, self._surveyed_m = jump_m, rate_window_s, surveyed_m
         self._points: list[Point] = []
 
     @property
@@ -36,11 +36,8 @@ class LevelSeries:
         return self._points[-1] if self._points else None
 
     def add(self, new: Point) -> Verdict:
-        last, jump, self.pending = self.latest, self.pending, None
-        if last is None:
-            self._points.append(new)
-            return Verdict(True)
-        borne_out = jump if jump and self._bears_out(last, jump, new) else None
+        jump, self.pending = self.pending, None
+        borne_out = jump if jump and self._bears_out(jump, new) else None
         if borne_out:
             self._keep(borne_out)
         # A flood that has just begun may gather pace; later it at most doubles its last step.
@@ -79,15 +76,29 @@ class LevelSeries:
     def _near(self, before: Point, after: Point) -> bool:
         return abs(after.level_m - before.level_m) <= self._allowed_m(before, after) + 1e-9
 
-    def _bears_out(self, last: Point, jump: Point, new: Point) -> bool:
-        """The river has stayed at least half way out, or gone further."""
-        jump_m = jump.level_m - last.level_m
+    def _is_likely(self, level_m: float) -> bool:
+        """With no reading to compare it with."""
+        lowest_m, highest_m = self._surveyed_m
+        # A survey above the sea, with gauge_zero_m forgotten, costs the discharge but not the flood warning.
+        on_own_zero = 0 < level_m < min(lowest_m, IMPOSSIBLE_M)
+        beyond_m = abs(level_m - self._nearest_surveyed_m(level_m))
+        return on_own_zero or beyond_m <= min(highest_m - lowest_m, IMPOSSIBLE_M)
+
+    def _nearest_surveyed_m(self, level_m: float) -> float:
+        return min(max(level_m, self._surveyed_m[0]), self._surveyed_m[1])
+
+    def _bears_out(self, jump: Point, new: Point) -> bool:
+        """The river has stayed at least half way out, or gone further: at first, out from the survey."""
+        from_m = self._points[-1].level_m if self._points else self._nearest_surveyed_m(jump.level_m)
+        jump_m, middle_m = jump.level_m - from_m, sum(self._surveyed_m) / 2
         if max(abs(jump_m), abs(new.level_m - jump.level_m)) > IMPOSSIBLE_M:
-            nearer = abs(jump.level_m - self._bank_m) < abs(last.level_m - self._bank_m)
+            nearer = abs(jump.level_m - middle_m) < abs(from_m - middle_m)
             return nearer and self._near(jump, new)
-        return (new.level_m - last.level_m) / jump_m >= 0.5
+        return (new.level_m - from_m) / jump_m >= 0.5
 
     def _follows(self, new: Point, gain: float) -> bool:
+        if not self._points:
+            return self._is_likely(new.level_m)
         last = self._points[-1]
         step_m = last.level_m - self._points[-2].level_m if len(self._points) > 1 else 0.0
         if step_m:
@@ -99,11 +110,12 @@ class LevelSeries:
 
     def _keep(self, point: Point) -> None:
         points = self._points
-        gap_s = point.time_s - points[-1].time_s
-        if abs(point.level_m - points[-1].level_m) > IMPOSSIBLE_M:
+        if points and abs(point.level_m - points[-1].level_m) > IMPOSSIBLE_M:
             points.clear()
-        elif len(points) > 1 and gap_s > max(self._window_s, 3.5 * (points[-1].time_s - points[-2].time_s)):
-            del points[:-1]  # the rate before a silence says nothing about now
+        elif len(points) > 1:
+            silence_s = max(self._window_s, 3.5 * (points[-1].time_s - points[-2].time_s))
+            if point.time_s - points[-1].time_s > silence_s:
+                del points[:-1]  # the rate before it says nothing about now
         points.append(point)
         if len(points) > 2 * MOST_HELD:
             del points[:-MOST_HELD]

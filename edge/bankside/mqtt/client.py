@@ -3,6 +3,7 @@
 import ssl
 import struct
 import time
+from collections.abc import Callable
 
 from paho.mqtt.client import Client, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
@@ -46,10 +47,18 @@ def new_client(broker: BrokerSettings, client_id: str = "", *, persistent: bool 
     return client
 
 
-def connect(client: Client, broker: BrokerSettings, *, persistent: bool = False) -> Client:
+def connect(
+    client: Client,
+    broker: BrokerSettings,
+    *,
+    persistent: bool = False,
+    on_new_session: Callable[[], None] = lambda: None,
+) -> Client:
     """Returns `client` once the broker has accepted it. The caller then drives `client.loop()`."""
-    answers: list[ReasonCode] = []
-    client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
+    answers: list[tuple[ReasonCode, bool]] = []
+    client.on_connect = lambda _client, _data, flags, reason, _: answers.append(
+        (reason, flags.session_present)
+    )
     try:
         if broker.version == "5":
             properties = Properties(PacketTypes.CONNECT)
@@ -77,10 +86,13 @@ def connect(client: Client, broker: BrokerSettings, *, persistent: bool = False)
     deadline_s = time.monotonic() + CONNECT_TIMEOUT_S
     while not answers and time.monotonic() < deadline_s and poll(client, 0.2):
         pass
-    if answers and not answers[0].is_failure:
-        return client
-    hang_up(client)
-    raise _failure(broker, str(answers[0]) if answers else None)
+    reason, resumed = answers[0] if answers else (None, False)
+    if reason is None or reason.is_failure:
+        hang_up(client)
+        raise _failure(broker, None if reason is None else str(reason))
+    if not resumed:
+        on_new_session()
+    return client
 
 
 def poll(client: Client, timeout_s: float) -> bool:

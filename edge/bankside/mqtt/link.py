@@ -41,7 +41,9 @@ class Link:
         self.refused = 0
         self._client_id = broker.client_id or client_id
         self._topics, self._receive, self._sender = qos_of_topic, receive, sender
-        self._persistent = any(qos_of_topic.values())
+        # A session also shows whether the broker has kept its retained messages. But some brokers queue
+        # even QoS 0 in one, and a reading without a time must not come late.
+        self._persistent = any(qos_of_topic.values()) or not qos_of_topic
         self._subscribed = False
         self._subscribe_s: float | None = None
         new_client(broker)  # an unusable password file or certificate is refused at start
@@ -75,7 +77,7 @@ class Link:
             )
         self._subscribed, self._subscribe_s = False, 0.0
         try:
-            connect(client, self.broker, persistent=self._persistent)
+            connect(client, self.broker, persistent=self._persistent, on_new_session=self._new_session)
             self.connected, self.problem = True, None
             log.info("Connected to broker %s.", self.broker.address)
             self._subscribe(client)  # first, so that a reading sent on seeing `online` is heard
@@ -90,6 +92,10 @@ class Link:
             hang_up(client)
             if sender:
                 sender.disconnected()
+
+    def _new_session(self) -> None:
+        if self._sender:
+            self._sender.retain_again()
 
     def _exchange(self, client: Client) -> None:
         if self._sender:

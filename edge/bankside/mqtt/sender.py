@@ -39,6 +39,7 @@ class Sender:
         self._live: deque[Letter] | None = None  # None: the next `send` starts from the newest
         self._backlog: dict[str, deque[Letter]] = {}  # only the kinds that may have one
         self._in_flight: dict[int, tuple[Key, str]] = {}  # by packet id, with the topic
+        self._unretained: set[str] = set()  # the kinds whose retained message the broker may have lost
         self._paused_until_s = dict.fromkeys(KINDS, 0.0)
         self._warned_s: dict[str, float] = {}
         self._backlog_due_s = self._save_due_s = self._look_due_s = self._answered_s = 0.0
@@ -57,6 +58,10 @@ class Sender:
         with self._outbox.lock:
             self._live = None
 
+    def retain_again(self) -> None:
+        """For a broker that may have been restarted without persistence. Call it before `send`."""
+        self._unretained = set(KINDS)
+
     def disconnected(self) -> None:
         self._in_flight.clear()
         self.start_over()
@@ -69,7 +74,7 @@ class Sender:
             self._backlog = {kind: deque() for kind in KINDS}
         while len(self._in_flight) < MOST_IN_FLIGHT and (choice := self._next(now_s)):
             letter, live = choice
-            topic = f"{self._root}/{'' if live else 'backlog/'}{letter.key.kind}"
+            topic = self._topic(letter.key.kind, live=live)
             if not self._in_flight:
                 self._answered_s = now_s
             packet_id = client.publish(topic, self._payload(letter), qos=1, retain=live).mid
@@ -85,6 +90,8 @@ class Sender:
             if key:
                 self._outbox.accept(key)
                 self.published += 1
+                if topic == self._topic(key.kind, live=True):
+                    self._unretained.discard(key.kind)
             return
         self.refused += 1
         if key:
@@ -93,6 +100,9 @@ class Sender:
         if now_s >= self._warned_s.get(topic, now_s):
             self._warned_s[topic] = now_s + WARN_EVERY_S
             log.error("The broker refuses %s (%s). Let this user write to %s/#.", topic, reason, self._root)
+
+    def _topic(self, kind: str, *, live: bool) -> str:
+        return f"{self._root}/{'' if live else 'backlog/'}{kind}"
 
     def _added(self, letter: Letter) -> None:
         if self._live is not None:
@@ -106,7 +116,7 @@ class Sender:
                 self._live = None
                 return None
             if self._live is None:
-                self._live = deque(filter(self._may_go_live, filter(None, map(self._outbox.newest, KINDS))))
+                self._live = deque(filter(self._may_go_live, filter(None, map(self._newest, KINDS))))
                 self._backlog = {kind: deque() for kind in KINDS}
             if self._live:
                 return self._live.popleft(), True
@@ -117,6 +127,10 @@ class Sender:
             return None
         self._backlog_due_s = max(self._backlog_due_s, now_s - 0.2) + 1 / self._settings.backlog_per_s
         return letter, False
+
+    def _newest(self, kind: str) -> Letter | None:
+        waiting = self._outbox.newest(kind)
+        return waiting or (self._outbox.newest_if_valid(kind) if kind in self._unretained else None)
 
     def _may_go_live(self, letter: Letter) -> bool:
         return letter.key not in self._flying() and json.loads(letter.payload)["valid_until"] is not None

@@ -7,13 +7,14 @@ import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from bankside.errors import InputError
 from bankside.store.rows import LevelRow, MeasurementRow, ReadingRow, StoredCalibration
-from bankside.store.schema import FILE_NAME, stored_version
+from bankside.store.schema import FILE_NAME, GAUGES, stored_version
 
 Time = datetime | None
+Reader = TypeVar("Reader", bound="Archive")
 IN_SPAN = "time_s >= ? AND time_s < ?"
 
 
@@ -34,34 +35,35 @@ class Archive:
         except (OSError, sqlite3.Error) as error:
             raise self._unreadable(error) from None
 
-    def __enter__(self) -> "Archive":
+    def __enter__(self: Reader) -> Reader:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._connection.close()
 
     def measurements(self, start: Time = None, end: Time = None) -> Iterator[MeasurementRow]:
-        return map(MeasurementRow._make, self._between("measurements", MeasurementRow._fields, start, end))
+        return map(MeasurementRow._make, self.columns("measurements", MeasurementRow._fields, start, end))
 
     def levels(self, start: Time = None, end: Time = None) -> Iterator[LevelRow]:
         """The station's own level, from whichever source."""
-        return map(LevelRow._make, self._between("levels", LevelRow._fields, start, end))
+        return map(LevelRow._make, self.columns("levels", LevelRow._fields, start, end))
+
+    def columns(self, table: str, names: tuple[str, ...], start: Time, end: Time) -> Iterator[Any]:
+        """Plain tuples, for long spans."""
+        query = f"SELECT {', '.join(names)} FROM {table} WHERE {IN_SPAN} ORDER BY time_s"
+        return self._rows(query, *span_s(start, end))
 
     def gauges(self) -> list[str]:
-        return [gauge for (gauge,) in self._rows("SELECT DISTINCT gauge FROM readings ORDER BY gauge")]
+        return [gauge for (gauge,) in self._rows(GAUGES)]
 
     def readings(self, gauge: str, start: Time = None, end: Time = None) -> Iterator[ReadingRow]:
         query = f"SELECT * FROM readings WHERE gauge = ? AND {IN_SPAN} ORDER BY time_s"
-        return map(ReadingRow._make, self._rows(query, gauge, *_span(start, end)))
+        return map(ReadingRow._make, self._rows(query, gauge, *span_s(start, end)))
 
     def messages(self, kind: str, start: Time = None, end: Time = None) -> Iterator[bytes]:
         """Whole `measurement`, `level` or `forecast` messages as JSON. A full store drops these first."""
         query = f"SELECT body FROM messages WHERE kind = ? AND {IN_SPAN} ORDER BY time_s"
-        try:
-            for (body,) in self._rows(query, kind, *_span(start, end)):
-                yield zlib.decompress(body)
-        except zlib.error as error:
-            raise self._unreadable(error) from None
+        return (self._unpacked(body) for (body,) in self._rows(query, kind, *span_s(start, end)))
 
     def calibrations(self) -> list[StoredCalibration]:
         """Every calibration that the daemon has run with, in order of first use."""
@@ -71,16 +73,18 @@ class Archive:
             for digest, used_s, settings in list(self._rows("SELECT * FROM calibrations ORDER BY rowid"))
         ]
 
-    def _between(self, table: str, columns: tuple[str, ...], start: Time, end: Time) -> Iterator[Any]:
-        query = f"SELECT {', '.join(columns)} FROM {table} WHERE {IN_SPAN} ORDER BY time_s"
-        return self._rows(query, *_span(start, end))
-
     def _rows(self, query: str, *values: object) -> Iterator[Any]:
         try:
             cursor = self._connection.execute(query, values)
             while rows := cursor.fetchmany(1000):
                 yield from rows
         except sqlite3.Error as error:
+            raise self._unreadable(error) from None
+
+    def _unpacked(self, body: bytes) -> bytes:
+        try:
+            return zlib.decompress(body)
+        except zlib.error as error:
             raise self._unreadable(error) from None
 
     def _unreadable(self, error: Exception) -> InputError:
@@ -90,5 +94,5 @@ class Archive:
         )
 
 
-def _span(start: Time, end: Time) -> tuple[float, float]:
+def span_s(start: Time, end: Time) -> tuple[float, float]:
     return start.timestamp() if start else -math.inf, end.timestamp() if end else math.inf

@@ -71,8 +71,15 @@ class Database:
                 self._recover(error)
                 return []
 
+    def value(self, query: str, *values: object) -> Any:
+        """Of a query for one. None if there is none, or the store cannot be read."""
+        return next((value for (value,) in self.read(query, *values)), None)
+
     def meta(self, key: str) -> Any:
-        return next((value for (value,) in self.read("SELECT value FROM meta WHERE key = ?", key)), None)
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set_meta(self, values: dict[str, object]) -> bool:
+        return self.write(lambda connection: set_meta(connection, values))
 
     def size_bytes(self) -> int:
         total = 0

@@ -2,8 +2,8 @@
 
 import gzip
 import json
-import zlib
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,40 +11,40 @@ import numpy as np
 from bankside.geometry.section import Section
 from bankside.hydrometry.rating.flows import CameraFlows
 from bankside.site.survey import Survey, section_of
-from bankside.store.archive import IN_SPAN, Archive, Time, _span
+from bankside.store.archive import IN_SPAN, Archive, Time, span_s
 from bankside.store.rows import MeasurementRow, ReadingRow, StoredCalibration
 from bankside.store.schema import FILE_NAME
 from bankside.tables.reading import parse_table
 
 GROUP_S, GROUP_M = 900, 0.05
+BATCH_S = 14 * 86400  # SQLite sorts this much in memory; more would wear the flash with temporary files
 SAME_BED_M = 0.002
 COLUMNS = ", ".join(MeasurementRow._fields)
 AMONG = "calibration IN (SELECT value FROM json_each(?))"
 
 
 class Evidence(Archive):
-    def __enter__(self) -> "Evidence":
-        return self
-
-    def good_flows(self, digests: Collection[str]) -> CameraFlows:
+    def good_flows(self, digests: Collection[str], on_progress: Callable[[], None]) -> Iterator[CameraFlows]:
         """Good measurements made with those calibrations, as means over a quarter of an hour at one level."""
-        rows = self._rows(
-            f"""SELECT avg(time_s) AS mean_s, avg(level_m),
-                    avg(discharge_m3_s / surface_coefficient) * avg(surface_coefficient),
-                    total(discharge_uncertainty_m3_s) / 2 / total(abs(discharge_m3_s)),
-                    avg(area_m2), avg(surface_coefficient)
-                FROM measurements
-                WHERE quality = 'good' AND {AMONG}
-                    AND time_s NOT NULL AND level_m NOT NULL
-                    AND discharge_m3_s != 0 AND surface_coefficient > 0
-                GROUP BY CAST(time_s / {GROUP_S} AS INTEGER), round(level_m / {GROUP_M}) ORDER BY mean_s""",
-            json.dumps(list(digests)),
-        )
-        return CameraFlows(*np.fromiter(rows, np.dtype((float, 6))).T)
+        query = f"""
+            SELECT avg(time_s) AS mean_s, avg(level_m),
+                avg(discharge_m3_s / surface_coefficient) * avg(surface_coefficient),
+                total(discharge_uncertainty_m3_s) / 2 / total(abs(discharge_m3_s)),
+                avg(area_m2), avg(surface_coefficient), 1
+            FROM measurements
+            WHERE {IN_SPAN} AND quality = 'good' AND {AMONG}
+                AND level_m NOT NULL AND discharge_m3_s != 0 AND surface_coefficient > 0
+            GROUP BY CAST(time_s / {GROUP_S} AS INTEGER), round(level_m / {GROUP_M}) ORDER BY mean_s"""
+        following, end_s = "SELECT min(time_s) FROM measurements WHERE time_s >= ?", -math.inf
+        while (first_s := next(self._rows(following, end_s))[0]) is not None:
+            end_s = (first_s // BATCH_S + 1) * BATCH_S
+            rows = self._rows(query, first_s, end_s, json.dumps(list(digests)))
+            yield CameraFlows(*np.fromiter(rows, np.dtype((float, 7))).T)
+            on_progress()
 
     def digests_used(self, start: Time, end: Time) -> set[str]:
         query = f"SELECT DISTINCT calibration FROM measurements WHERE {IN_SPAN} AND discharge_m3_s NOT NULL"
-        return {digest for (digest,) in self._rows(query, *_span(start, end))}
+        return {digest for (digest,) in self._rows(query, *span_s(start, end))}
 
     def measurements_with_messages(
         self, start: Time, end: Time, digests: Collection[str]
@@ -52,11 +52,8 @@ class Evidence(Archive):
         """The whole message comes with those of the given calibrations, where the store still has it."""
         body = f"CASE WHEN {AMONG} THEN (SELECT body FROM messages WHERE id = measurements.id) END"
         query = f"SELECT {COLUMNS}, {body} FROM measurements WHERE {IN_SPAN} ORDER BY time_s"
-        for *row, packed in self._rows(query, json.dumps(list(digests)), *_span(start, end)):
-            try:
-                yield MeasurementRow._make(row), packed and zlib.decompress(packed)
-            except zlib.error as error:
-                raise self._unreadable(error) from None
+        for *row, packed in self._rows(query, json.dumps(list(digests)), *span_s(start, end)):
+            yield MeasurementRow._make(row), packed and self._unpacked(packed)
 
     def last_measurement(self) -> MeasurementRow | None:
         query = f"SELECT {COLUMNS} FROM measurements WHERE time_s NOT NULL ORDER BY time_s DESC LIMIT 1"

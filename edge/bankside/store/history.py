@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from bankside.site.settings import Site
-from bankside.store.database import Database, set_meta
+from bankside.store.database import Database
 from bankside.store.rows import ReadingRow, StoredCalibration
 
 MOST_UNSAVED = 50_000
@@ -35,10 +35,8 @@ class History:
         key = f"meaning of {gauge}"
         was, until_s = json.loads(self._database.meta(key) or "null") or (meaning, 0.0)
         if was != meaning:
-            until_s = (
-                self._database.read("SELECT max(time_s) FROM readings WHERE gauge = ?", gauge)[0][0] or 0.0
-            )
-        self._database.write(lambda connection: set_meta(connection, {key: json.dumps([meaning, until_s])}))
+            until_s = self._database.value("SELECT max(time_s) FROM readings WHERE gauge = ?", gauge) or 0.0
+        self._database.set_meta({key: json.dumps([meaning, until_s])})
         return until_s
 
     def save(self) -> None:
@@ -76,8 +74,7 @@ class History:
 
 
 def last_level_s(database: Database, until_s: float) -> float | None:
-    query = "SELECT max(time_s) FROM levels WHERE time_s <= ?"
-    return next((time_s for (time_s,) in database.read(query, until_s)), None)
+    return database.value("SELECT max(time_s) FROM levels WHERE time_s <= ?", until_s)
 
 
 def latest_message(database: Database, kind: str, until_s: float) -> bytes | None:
@@ -90,7 +87,7 @@ def latest_message(database: Database, kind: str, until_s: float) -> bytes | Non
 
 def last_discharge_s(database: Database) -> float | None:
     query = "SELECT time_s FROM measurements WHERE discharge_m3_s NOT NULL ORDER BY time_s DESC LIMIT 1"
-    return next((time_s for (time_s,) in database.read(query)), None)
+    return database.value(query)
 
 
 def describe_calibration(site: Site, digest: str, now_s: float | None) -> StoredCalibration:

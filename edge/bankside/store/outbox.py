@@ -1,5 +1,6 @@
 """Numbers each message, and keeps it until the broker has accepted it."""
 
+import json
 import logging
 import os
 import secrets
@@ -10,10 +11,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from bankside.level.known import AHEAD_S
 from bankside.records.message import Message
 from bankside.store.database import Database, set_meta
+from bankside.store.history import latest_message
 from bankside.store.letters import CLOCK_SET_S, KINDS, Key, Letter, save_letter
 from bankside.store.trimming import DROPPED, count_dropped
+from bankside.tables.times import parse_time
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +95,19 @@ class Outbox:
             stored = (letter for _, letter in self._stored(f"WHERE {IS_KEY}", *key))
             return self._unsaved.get(key) or next(stored, None)
 
+    def newest_if_valid(self, kind: str) -> Letter | None:
+        """The last message of its kind until it is stale, even if the broker has accepted it."""
+        with self.lock:
+            key, now_s = Key(kind, self.stream, self._sequences[kind]), self._now_s()
+            unsaved = self._unsaved.get(key)
+            payload = unsaved.payload if unsaved else latest_message(self._database, kind, now_s + AHEAD_S)
+        if payload is None:
+            return None
+        record = json.loads(payload)
+        is_last = Key(kind, record["stream"], record["sequence"]) == key
+        is_valid = record["valid_until"] and parse_time(record["valid_until"]).timestamp() >= now_s
+        return Letter(key, payload, now_s) if is_last and is_valid else None
+
     def oldest(self, kind: str, count: int, besides: set[Key]) -> list[Letter]:
         """The first `count` waiting messages of a kind, in order."""
         with self.lock:
@@ -110,7 +127,7 @@ class Outbox:
         """How many messages wait, and the seconds for which the oldest has."""
         with self.lock:
             now_s = self._now_s()
-            stored = sum(count for (count,) in self._database.read("SELECT count(*) FROM outbox"))
+            stored = self._database.value("SELECT count(*) FROM outbox") or 0
             count = max(0, stored + len(self._unsaved) - len(self._accepted))
             first = self._database.read("SELECT queued_s FROM outbox ORDER BY id LIMIT 1")
             times_s = [letter.queued_s for key, letter in self._unsaved.items() if key not in self._accepted]

@@ -42,6 +42,14 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
+# The names in order. It leaps from one to the next, where DISTINCT would read every row.
+GAUGES = """
+    WITH RECURSIVE names(gauge) AS (
+        SELECT min(gauge) FROM readings
+        UNION ALL SELECT (SELECT min(gauge) FROM readings WHERE gauge > names.gauge) FROM names
+        WHERE gauge NOT NULL
+    ) SELECT gauge FROM names WHERE gauge NOT NULL"""
+
 
 def stored_version(connection: sqlite3.Connection, path: Path) -> int:
     """0 for an empty database."""

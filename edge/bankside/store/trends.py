@@ -17,9 +17,6 @@ class Last(NamedTuple):
 class Trends(Archive):
     """Has its own connection, so that a slow read never holds up the daemon's writes."""
 
-    def __enter__(self) -> "Trends":
-        return self
-
     def first_s(self) -> float | None:
         query = """SELECT min(time_s) FROM (
             SELECT min(time_s) AS time_s FROM levels UNION ALL SELECT min(time_s) FROM measurements)"""

@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from bankside.store.schema import GAUGES
+
 DROPPED = ("sent", "history", "unsent")
 ROWS_AT_ONCE = 40
 MOST_ROUNDS = 50  # in one transaction, so that a lowered cap does not hold up live messages
@@ -9,12 +11,6 @@ NEWEST_KEPT = 1000  # rows of each history, which the level checks and the forec
 WRITES_BETWEEN_AGEING = 20
 
 _SENT = "id NOT IN (SELECT id FROM outbox)"
-_GAUGES = """
-    WITH RECURSIVE names(gauge) AS (
-        SELECT min(gauge) FROM readings
-        UNION ALL SELECT (SELECT min(gauge) FROM readings WHERE gauge > names.gauge) FROM names
-        WHERE gauge NOT NULL
-    ) SELECT gauge FROM names WHERE gauge NOT NULL"""
 
 Series = tuple[str, str, str | None]  # table, a condition with one parameter, and its value
 
@@ -57,7 +53,7 @@ class Trimmer:
 
 
 def _histories(connection: sqlite3.Connection) -> list[Series]:
-    readings = [("readings", "gauge = ?", gauge) for (gauge,) in connection.execute(_GAUGES)]
+    readings = [("readings", "gauge = ?", gauge) for (gauge,) in connection.execute(GAUGES)]
     return [("measurements", "? ISNULL", None), ("levels", "? ISNULL", None), *readings]
 
 

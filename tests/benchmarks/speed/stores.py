@@ -37,10 +37,12 @@ def page(options):
         with Broker(options.temporary) as broker:
             centre, daemon = broker.listen(), _station(options.scratch, broker, years)
             centre.publish("gauges/here", reading(daemon.scene.level_m), retain=True)
+            (daemon.folder / "log").write_text("")
             started_s = time.monotonic()
             with daemon:
-                cost = Cost(cpu_s(daemon.process), time.monotonic() - started_s, peak_mb(daemon.process))
-                yield Row("`run`, until it answers", size, cost)
+                yield Row("`run`, until it answers", size, _since(started_s, daemon))
+                wait_for(lambda: "Rating:" in daemon.log)  # noqa: B023
+                yield Row("`run`, until the rating is fitted anew", size, _since(started_s, daemon))
                 centre.wait("foam/measurement")
                 for feature, paths in ANSWERS.items():
                     cost = _fetching(daemon, paths)
@@ -76,8 +78,12 @@ def backlog(options):
             started_s = time.monotonic()
             with daemon:
                 wait_for(lambda: len(centre.heard) > 1440 * days and not gaps(centre), timeout_s=1800)  # noqa: B023
-                cost = Cost(cpu_s(daemon.process), time.monotonic() - started_s, peak_mb(daemon.process))
+                cost = _since(started_s, daemon)
         yield Row("`run`, draining a backlog", size, cost, "start-up included")
+
+
+def _since(started_s, daemon):
+    return Cost(cpu_s(daemon.process), time.monotonic() - started_s, peak_mb(daemon.process))
 
 
 def _fetching(daemon, paths):

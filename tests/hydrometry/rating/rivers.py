@@ -32,7 +32,9 @@ def seen(time_s, level_m, discharge_m3_s, coefficient=0.85):
     """As a camera with 2% noise and a stated 95% uncertainty of 10% reports it."""
     noise = np.random.default_rng(1).normal(1, 0.02, len(time_s))
     error, area_m2, coefficient = (np.full(len(time_s), value) for value in (0.05, 10.0, coefficient))
-    return CameraFlows(time_s, level_m, discharge_m3_s * noise, error, area_m2, coefficient)
+    return CameraFlows(
+        time_s, level_m, discharge_m3_s * noise, error, area_m2, coefficient, np.ones(len(time_s))
+    )
 
 
 def gauged(time_s, level_m, discharge_m3_s):

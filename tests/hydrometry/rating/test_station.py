@@ -3,7 +3,7 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from bankside.hydrometry.rating.flows import CameraFlows, Flows
+from bankside.hydrometry.rating.flows import Flows
 from bankside.hydrometry.rating.station import rate
 from bankside.site.rating import RatingSettings
 from tests.hydrometry.rating.rivers import DAY_S, START_S, channel, floods, gauged, seen, times
@@ -18,7 +18,7 @@ TIDE = 2 * np.pi * DAY * 24 / 12.42
 
 def rating_of(camera=None, gaugings=None, settings="{}", **more):
     settings = RatingSettings.model_validate(yaml.safe_load(settings))
-    return rate(settings, 0.85, camera or CameraFlows.empty(), gaugings or Flows.empty(), NOW_S, **more)
+    return rate(settings, 0.85, [camera] if camera else [], gaugings or Flows.empty(), NOW_S, **more)
 
 
 def test_a_month_of_measurements_gives_the_curve_with_the_cameras_own_uncertainty():
@@ -81,9 +81,8 @@ def test_a_changed_bed_shows_as_drift_and_keeps_showing(days_ago):
     age_s = 0 if days_ago < 20 else 14 * DAY_S  # a station with no history has nothing to drift from
     earlier = seen(TIME_S - 30 * DAY_S, LEVEL_M, TRUE_M3_S)[30 * DAY_S - age_s < DAY * DAY_S]
     later = seen(TIME_S, LEVEL_M, discharge_m3_s)
-    camera = CameraFlows(*map(np.concatenate, zip(vars(earlier).values(), vars(later).values(), strict=True)))
 
-    rating = rating_of(camera)
+    rating = rating_of(earlier.joined(later))
 
     assert rating.drift == pytest.approx(-0.16, abs=0.025)
     assert rating.at(1.5, NOW_S).low_m3_s < 0.84 * channel(1.5)
@@ -165,3 +164,44 @@ def test_one_bad_gauging_does_not_move_the_coefficient():
 )
 def test_the_stated_coefficient_stands(case):
     assert calibrated(0.77, **{"days": GAUGING_DAYS} | case).coefficient.at(1.0) == 0.85
+
+
+YEARS_S = times(3650) - 3620 * DAY_S  # up to NOW_S
+
+
+def rating_of_years(level_m, discharge_m3_s, gaugings=None):
+    camera = seen(YEARS_S, level_m, discharge_m3_s)
+    batches = (camera[part] for part in np.split(np.arange(len(camera)), 73))
+    return rate(RatingSettings(), 0.85, batches, gaugings or Flows.empty(), NOW_S)
+
+
+def test_ten_years_are_thinned_but_keep_their_one_great_flood_their_gaugings_and_their_drift():
+    level_m = floods(YEARS_S)
+    level_m[1000:1012] = np.linspace(3.0, 5.0, 12)
+    at = [5000, 90_000, 200_000]
+    gaugings = gauged(YEARS_S[at], level_m[at], channel(level_m[at]))
+    silted = np.where(YEARS_S > NOW_S - 2 * DAY_S, 0.85, 1.0)
+
+    rating = rating_of_years(level_m, channel(level_m) * silted * 0.85 / 0.8, gaugings)
+
+    assert len(rating.camera) < len(YEARS_S) / 20
+    assert rating.camera_hours == 3650 * 24
+    assert not rating.at(4.8, NOW_S).extrapolated
+    for each_m in (0.7, 4.5):
+        assert rating.at(each_m, NOW_S).discharge_m3_s == pytest.approx(channel(each_m), rel=0.02)
+    assert (rating.coefficient.gaugings, rating.coefficient.at(1.0)) == (3, pytest.approx(0.8, abs=0.015))
+    assert rating.drift == pytest.approx(-0.15, abs=0.01)
+
+
+@pytest.mark.parametrize("change", [0.5, -1.0], ids=["backwater", "reversed"])
+@pytest.mark.parametrize(("crest", "has_curve"), [(True, True), (False, False)])
+def test_thinning_keeps_shares_of_time(change, crest, has_curve):
+    """The crests are a tenth of the time, but far more of the sample."""
+    level_m = floods(YEARS_S)
+    odd = ((level_m > 2.2) if crest else (level_m < 0.72)) & (
+        np.random.default_rng(6).random(len(level_m)) < 0.3
+    )
+
+    rating = rating_of_years(level_m, channel(level_m) * np.where(odd, change, 1.0))
+
+    assert (rating.curve is not None) == has_curve

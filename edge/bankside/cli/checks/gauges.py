@@ -10,9 +10,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 from bankside.cli.checks.broker import listen_until, visiting
 from bankside.cli.checks.geometry import judge_level
 from bankside.cli.checks.result import Result, ago
-from bankside.daemon.levels import AHEAD_S
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
+from bankside.level.known import AHEAD_S
 from bankside.level.payloads import Sample, UnusableError, read_payload
 from bankside.mqtt.client import CONNECT_TIMEOUT_S, BrokerError
 from bankside.site.links import BrokerSettings

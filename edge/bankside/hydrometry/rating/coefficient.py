@@ -49,7 +49,8 @@ class Coefficient:
         return cls((0.0, 1.0), (value, value), gaugings)
 
     def at(self, level_m: float) -> float:
-        return float(self.along(np.array(level_m)))
+        low, high = self.values  # an export asks for every row, and numpy is slow for one
+        return low if low == high else float(self.along(np.array(level_m)))
 
     def along(self, level_m: np.ndarray) -> np.ndarray:
         return np.interp(level_m, self.levels_m, self.values)

@@ -24,6 +24,9 @@ class Flows:
     def __getitem__(self: SomeFlows, index: np.ndarray) -> SomeFlows:
         return replace(self, **{field.name: getattr(self, field.name)[index] for field in fields(self)})
 
+    def joined(self: SomeFlows, more: SomeFlows) -> SomeFlows:
+        return type(self)(*map(np.append, vars(self).values(), vars(more).values()))
+
     @classmethod
     def empty(cls: type[SomeFlows]) -> SomeFlows:
         return cls(*np.empty((len(fields(cls)), 0)))
@@ -34,6 +37,7 @@ class CameraFlows(Flows):
     """Good measurements in order of time, or their means over a few minutes each."""
 
     coefficient: np.ndarray  # the surface coefficient that they were made with
+    weight: np.ndarray  # how many each stands for; above 1 only in a sample
 
     def with_coefficient(self, coefficient: np.ndarray) -> "CameraFlows":
         discharge_m3_s = self.discharge_m3_s * coefficient / self.coefficient

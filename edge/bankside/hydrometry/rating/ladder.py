@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bankside.hydrometry.rating.flows import Flows
+from bankside.hydrometry.rating.flows import CameraFlows
 
 RUNGS = 40
 LEAST_RUNG_M = 0.01
@@ -35,7 +35,7 @@ class Ladder:
         return self.astray <= MOST_ASTRAY
 
 
-def build_ladder(flows: Flows) -> Ladder:
+def build_ladder(flows: CameraFlows) -> Ladder:
     """From one or more flows, all downstream."""
     order = np.argsort(flows.level_m)
     level_m, log_discharge = flows.level_m[order], np.log(flows.discharge_m3_s[order])
@@ -45,12 +45,23 @@ def build_ladder(flows: Flows) -> Ladder:
     edges_m = level_m[0] + share * (RUNGS * LEAST_RUNG_M * (1 - share) + span_m * share)
     cuts = np.unique(np.searchsorted(level_m, edges_m))
     cuts = cuts[cuts < len(level_m)]
-    rung_m = np.array([np.median(part) for part in np.split(level_m, cuts)])
-    rung_log = np.array([np.median(part) for part in np.split(log_discharge, cuts)])
+    weight = flows.weight[order]
+
+    def by_rung(values: np.ndarray, share: float) -> np.ndarray:
+        parts = zip(np.split(values, cuts), np.split(weight, cuts), strict=True)
+        return np.array([quantile(*part, share) for part in parts])
+
+    rung_m, rung_log = by_rung(level_m, 0.5), by_rung(log_discharge, 0.5)
     miss = np.abs(log_discharge - np.interp(level_m, rung_m, rung_log))
-    scatter = np.array([np.quantile(part, 0.9) / 1.645 for part in np.split(miss, cuts)])
     astray = miss > ASTRAY_LOG + _level_noise(level_m, rung_m, rung_log)
-    return Ladder(rung_m, rung_log, scatter, float(astray.mean()))
+    return Ladder(rung_m, rung_log, by_rung(miss, 0.9) / 1.645, float(np.average(astray, weights=weight)))
+
+
+def quantile(values: np.ndarray, weight: np.ndarray, share: float) -> float:
+    """With equal weights it is numpy's, which takes none before version 2."""
+    order = np.argsort(values)
+    middles = np.cumsum(weight[order]) - weight[order] / 2
+    return float(np.interp(middles[0] + share * np.ptp(middles), middles, values[order]))
 
 
 def _level_noise(level_m: np.ndarray, rung_m: np.ndarray, rung_log: np.ndarray) -> np.ndarray:
@@ -59,11 +70,11 @@ def _level_noise(level_m: np.ndarray, rung_m: np.ndarray, rung_log: np.ndarray) 
     return np.maximum(above - below, 0.0) / 2
 
 
-def flows_both_ways(flows: Flows) -> bool:
-    return int(np.count_nonzero(flows.discharge_m3_s < 0)) > max(MOST_REVERSED * len(flows), 1)
+def flows_both_ways(discharge_m3_s: np.ndarray, weight: np.ndarray) -> bool:
+    return bool(weight[discharge_m3_s < 0].sum() > max(MOST_REVERSED * weight.sum(), 1))
 
 
-def drift(flows: Flows, now_s: float) -> float | None:
+def drift(flows: CameraFlows, now_s: float) -> float | None:
     """The last two days' discharge over the earlier discharge at the same levels, minus 1."""
     recent = flows[flows.time_s > now_s - RECENT_S]
     drifts = []

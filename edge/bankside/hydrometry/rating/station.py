@@ -1,14 +1,16 @@
 """A station's rating, from its settings, its camera's measurements and its gaugings."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bankside.hydrometry.rating.coefficient import Coefficient, Pairs, calibrate, pair
+from bankside.hydrometry.rating.coefficient import NEAR_S, Coefficient, Pairs, calibrate, pair
 from bankside.hydrometry.rating.curve import Curve, Rated
 from bankside.hydrometry.rating.fitting import POINTS_PER_SEGMENT, fit_curve
 from bankside.hydrometry.rating.flows import CameraFlows, Flows, SomeFlows
-from bankside.hydrometry.rating.ladder import build_ladder, drift, flows_both_ways
+from bankside.hydrometry.rating.ladder import RECENT_S, build_ladder, drift, flows_both_ways, quantile
+from bankside.hydrometry.rating.sample import sample_flows
 from bankside.site.rating import RatingSettings
 
 LEAST_RANGE_M = 0.1
@@ -27,16 +29,23 @@ class Rating:
     why_none: str | None  # a sentence for the operator
     drift: float | None  # recent over earlier discharge at the same levels, minus 1; None: cannot tell
     coefficient: Coefficient
-    pairs: Pairs
-    since_s: float  # nothing earlier counts; -inf if everything does
-    camera: CameraFlows  # those that count, with the calibrated coefficient
-    gaugings: Flows  # those that count
 
     def at(self, level_m: float, time_s: float) -> Rated | None:
         """None without a curve, far beyond it, and in an excluded period: under ice it does not hold."""
         if self.curve is None or is_excluded(np.array(time_s), self.settings):
             return None
         return self.curve.at(level_m)
+
+
+@dataclass(frozen=True)
+class FittedRating(Rating):
+    """With what it rests on."""
+
+    pairs: Pairs
+    since_s: float  # nothing earlier counts; -inf if everything does
+    camera: CameraFlows  # a sample of those that count, with the calibrated coefficient
+    camera_hours: int  # in which any count
+    gaugings: Flows  # those that count
 
 
 def is_excluded(time_s: np.ndarray, settings: RatingSettings) -> np.ndarray:
@@ -49,28 +58,42 @@ def is_excluded(time_s: np.ndarray, settings: RatingSettings) -> np.ndarray:
 def rate(
     settings: RatingSettings,
     stated_coefficient: float,
-    camera: CameraFlows,
+    batches: Iterable[CameraFlows],
     gaugings: Flows,
     now_s: float,
     surveyed_s: float = -np.inf,
-) -> Rating:
-    """`surveyed_s` is when today's survey replaced an earlier one: the curve starts there, or at `since`."""
+) -> FittedRating:
+    """`batches` are the camera's flows, parted between whole hours.
+
+    `surveyed_s` is when today's survey replaced an earlier one: the curve starts there, or at `since`.
+    """
     since_s = settings.since.timestamp() if settings.since else surveyed_s
 
     def counted(flows: SomeFlows) -> SomeFlows:
         time_s = np.where(np.isnan(flows.time_s), -np.inf, flows.time_s)  # undated: before any survey
         return flows[(time_s >= since_s) & ~is_excluded(time_s, settings)]
 
-    camera, gaugings = counted(camera), counted(gaugings)
+    gaugings, hours = counted(gaugings), []
+
+    def counted_batches() -> Iterator[CameraFlows]:
+        for batch in map(counted, batches):
+            hours.append(len(np.unique(batch.time_s // 3600)))
+            yield batch
+
+    camera = sample_flows(counted_batches(), lambda time_s: _is_needed(time_s, gaugings, now_s))
     pairs = pair(gaugings, camera)
     coefficient = Coefficient.fixed(stated_coefficient)
     if settings.calibrate_coefficient:
         coefficient = calibrate(pairs, stated_coefficient)
     camera = camera.with_coefficient(coefficient.along(camera.level_m))
-    rating = Rating(settings, None, None, None, coefficient, pairs, since_s, camera, gaugings)
+    rating = FittedRating(
+        settings, None, None, None, coefficient, pairs, since_s, camera, sum(hours), gaugings
+    )
     if not settings.enabled:
         return replace(rating, why_none="The curve is switched off: rating.enabled is false.")
-    if flows_both_ways(camera) or flows_both_ways(gaugings):
+    if flows_both_ways(camera.discharge_m3_s, camera.weight) or flows_both_ways(
+        gaugings.discharge_m3_s, np.ones(len(gaugings))
+    ):
         return replace(rating, why_none="The site has no single curve: the river flows both ways here.")
 
     camera, gaugings = camera[camera.discharge_m3_s > 0], gaugings[gaugings.discharge_m3_s > 0]
@@ -83,7 +106,14 @@ def rate(
     return replace(rating, curve=replace(curve, drift=drifted or 0.0), drift=drifted)
 
 
-def _curve(camera: Flows, gaugings: Flows, settings: RatingSettings) -> Curve | str:
+def _is_needed(time_s: np.ndarray, gaugings: Flows, now_s: float) -> np.ndarray:
+    """For the drift, or to pair with a gauging."""
+    gauged_s = np.sort(gaugings.time_s)
+    first, last = np.searchsorted(gauged_s, [time_s - NEAR_S, time_s + NEAR_S], "right")
+    return (first < last) | (np.abs(time_s - now_s) <= RECENT_S)
+
+
+def _curve(camera: CameraFlows, gaugings: Flows, settings: RatingSettings) -> Curve | str:
     points = np.array([gaugings.level_m, gaugings.discharge_m3_s, gaugings.error])
     if len(camera):
         ladder = build_ladder(camera)
@@ -101,6 +131,6 @@ def _curve(camera: Flows, gaugings: Flows, settings: RatingSettings) -> Curve | 
         return NO_SINGLE_CURVE
     if len(camera):
         # Most of the camera's error is the same in every measurement, so no number of them averages it out.
-        shared = 2 * np.median(camera.error) / curve.coverage_factor
+        shared = 2 * quantile(camera.error, camera.weight, 0.5) / curve.coverage_factor
         curve = replace(curve, scatter=np.hypot(curve.scatter, shared))
     return curve

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bankside.errors import InputError
+from bankside.level.known import AHEAD_S
 from bankside.site.settings import Site
 from bankside.store.folder import state_folder
 from bankside.store.trends import Last, Trends
@@ -16,7 +17,6 @@ from bankside.web.page.verdict import river_alerts, verdict
 STEPS = 240
 SHORTEST_SPAN_S = 600.0
 LAST_WITHIN_S = 7 * 86400.0
-AHEAD_S = 300.0  # a gauge's clock may run a little ahead
 
 
 def status(site: Site, health: Health) -> dict[str, Any]:

@@ -1,0 +1,48 @@
+"""The daemon's last rating, so that a restart need not read years of measurements before it has one."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bankside.hydrometry.rating.coefficient import Coefficient
+from bankside.hydrometry.rating.curve import Curve, PowerLaws
+from bankside.hydrometry.rating.station import Rating
+from bankside.site.settings import Site
+from bankside.store.database import Database
+
+KEY = "rating"
+FORMAT = 1  # one in another format is left unread, and soon replaced
+
+
+class LastRating:
+    """It holds only for the calibration and the settings that it was fitted with."""
+
+    def __init__(self, database: Database, site: Site, calibration: str) -> None:
+        self._database, self._settings = database, site.rating
+        self._basis = [FORMAT, calibration, site.section.surface_coefficient, site.rating.model_dump_json()]
+
+    def keep(self, rating: Rating) -> None:
+        record = {
+            "basis": self._basis,
+            "curve": rating.curve and asdict(rating.curve),
+            "why_none": rating.why_none,
+            "drift": rating.drift,
+            "coefficient": asdict(rating.coefficient),
+        }
+        self._database.set_meta({KEY: json.dumps(record, default=np.ndarray.tolist)})
+
+    def recall(self) -> Rating | None:
+        record = json.loads(self._database.meta(KEY) or "{}")
+        if record.get("basis") != self._basis:
+            return None
+        if curve := record["curve"]:
+            curve["laws"] = PowerLaws(**_lists_as(np.array, curve["laws"]))
+            curve = Curve(**_lists_as(np.array, curve))
+        coefficient = Coefficient(**_lists_as(tuple, record["coefficient"]))
+        return Rating(self._settings, curve, record["why_none"], record["drift"], coefficient)
+
+
+def _lists_as(kind: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: kind(value) if isinstance(value, list) else value for name, value in fields.items()}
