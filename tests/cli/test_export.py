@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from bankside.cli.exports import daily
 from bankside.cli.main import bankside
 from bankside.forecast.history import read_history
 from bankside.geometry.calibration import load_calibration
@@ -110,6 +111,17 @@ def test_means_are_over_time_when_the_interval_was_changed(site):
 
     assert float(day["mean_discharge_m3_s"]) == pytest.approx(15, rel=0.01)
     assert float(day["coverage"]) > 0.97
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 7, 5000])
+def test_outages_and_midnights_may_fall_anywhere_in_a_long_span(site, monkeypatch, batch_rows):
+    monkeypatch.setattr(daily, "BATCH_ROWS", batch_rows)
+    hours = np.r_[0.5:30.6:0.5, 80.25:100:0.5]
+    store_flows(site, START_S + 3600 * hours, 1.2, 2.0)
+
+    table = rows(site, "daily", "--from", "2027-01-01T03:00")
+
+    assert numbers(table, "volume_m3") == [7200 * each or None for each in (21, 6.5, 0, 16.25, 3.75)]
 
 
 def test_a_local_day_runs_from_local_midnight(site):

@@ -84,9 +84,7 @@ def measurements(site_path: Path, start: str | None, end: str | None, as_json: b
 @click.option("--zone", default="UTC", show_default=True, help="Whose midnights part the days.")
 def daily(site_path: Path, start: str | None, end: str | None, zone: str, **changes: Any) -> None:
     """Daily means and volumes, with their coverage."""
-    import numpy as np
-
-    from bankside.cli.exports.daily import COLUMNS, daily_rows
+    from bankside.cli.exports.daily import COLUMNS, Values, daily_rows
     from bankside.tables.writing import write_csv
     from bankside.tables.zones import parse_zone
 
@@ -96,14 +94,14 @@ def daily(site_path: Path, start: str | None, end: str | None, zone: str, **chan
     with _opened(site_path) as (site, store):
         # The measurement that covers the last moments of the span ends after it.
         last = last and last + timedelta(seconds=site.measure.every_s)
+        values: Iterator[Values]
         if recomputer := _recomputer(site, **changes):
             pairs = recomputer.rows(store, first, last)
             values = ((row.time_s, row.level_m, again.discharge_m3_s, None) for row, again in pairs)
         else:
-            rows = store.measurements(first, last)
-            values = ((row.time_s, row.level_m, row.discharge_m3_s, row.rated_discharge_m3_s) for row in rows)  # type: ignore[misc]
-        table = np.fromiter(values, np.dtype((float, 4)))
-    write_csv(sys.stdout, COLUMNS, daily_rows(table, site.measure.every_s, local, span_s))
+            columns = "time_s", "level_m", "discharge_m3_s", "rated_discharge_m3_s"
+            values = store.columns("measurements", columns, first, last)
+        write_csv(sys.stdout, COLUMNS, daily_rows(values, site.measure.every_s, local, span_s))
 
 
 @export.command()

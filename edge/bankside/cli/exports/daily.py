@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import islice
 
 import numpy as np
 
@@ -20,46 +21,71 @@ COLUMNS = (
 )
 LATE = 1.5  # times the usual interval: after that, the daemon was not running
 LONGEST_USUAL_S = 3600.0
+NEIGHBOURS = 2  # intervals on each side that give the usual one
+BATCH_ROWS = 5000
+ONE_DAY = timedelta(days=1)
+
+Values = tuple[float, float | None, float | None, float | None]  # time, level, measured and rated discharge
 
 
-def starts_s(time_s: np.ndarray, every_s: float) -> np.ndarray:
+def daily_rows(
+    measurements: Iterator[Values], every_s: float, zone: tzinfo, span_s: tuple[float, float]
+) -> Iterator[list[object]]:
+    """From measurements in order of time. It holds only a batch and a day of them at once."""
+    held, day = np.empty((0, 5)), None
+    for batch in _with_starts(measurements, every_s):
+        batch[:, :2] = np.clip(batch[:, :2], *span_s)
+        held = np.vstack([held, batch[batch[:, 1] > batch[:, 0]]])
+        if not len(held):
+            continue
+        day = day or datetime.fromtimestamp(held[0, 0], zone).date()
+        while len(held) and (dusk_s := _midnight_s(day + ONE_DAY, zone)) <= held[-1, 1]:
+            yield _row(day, held[: np.searchsorted(held[:, 0], dusk_s)], zone)
+            held, day = held[np.searchsorted(held[:, 1], dusk_s, "right") :], day + ONE_DAY
+    if day and len(held):
+        yield _row(day, held, zone)
+
+
+def _with_starts(measurements: Iterator[Values], every_s: float) -> Iterator[np.ndarray]:
+    """-> batches (n, 5): a column of start times before the values, with NaN for None."""
+    table, done = np.empty((0, 4)), 0
+    while batch := list(islice(measurements, BATCH_ROWS)):
+        table = np.vstack([table, np.array(batch, float)])
+        # A start depends on the neighbours, so the last rows wait for the next batch.
+        ready = max(0, len(table) - NEIGHBOURS)
+        yield np.column_stack([_starts_s(table[:, 0], every_s), table])[done:ready]
+        done = min(ready, NEIGHBOURS + 1)
+        table = table[ready - done :]
+    if len(table):
+        yield np.column_stack([_starts_s(table[:, 0], every_s), table])[done:]
+
+
+def _starts_s(time_s: np.ndarray, every_s: float) -> np.ndarray:
     """A measurement stands for the time since the one before or, after an outage, for one usual interval."""
     gaps_s = np.diff(time_s, prepend=-np.inf)
-    around_s = np.pad(gaps_s[1:], (3, 2), constant_values=every_s)
+    around_s = np.pad(gaps_s[1:], (NEIGHBOURS + 1, NEIGHBOURS), constant_values=every_s)
     # Taken from the neighbours, since the site file may have had another interval then.
-    usual_s = np.median(np.lib.stride_tricks.sliding_window_view(around_s, 5), axis=1)
+    usual_s = np.median(np.lib.stride_tricks.sliding_window_view(around_s, 2 * NEIGHBOURS + 1), axis=1)
     usual_s = np.minimum(usual_s, max(every_s, LONGEST_USUAL_S))
     return time_s - np.where(gaps_s <= LATE * usual_s, gaps_s, usual_s)
 
 
-def daily_rows(
-    table: np.ndarray, every_s: float, zone: tzinfo, span_s: tuple[float, float]
-) -> Iterator[list[object]]:
-    """`table` is (n, 4): rising times, levels, measured and rated discharges; NaN where unknown."""
-    if not len(table):
-        return
-    from_s, to_s = np.clip([starts_s(table[:, 0], every_s), table[:, 0]], *span_s)
-    table, from_s, to_s = (array[to_s > from_s] for array in (table, from_s, to_s))
-    if not len(table):
-        return
-    day = datetime.fromtimestamp(from_s[0], zone).date()
-    while (dawn_s := _midnight_s(day, zone)) < to_s[-1]:
-        dusk_s = _midnight_s(day + timedelta(days=1), zone)
-        today = slice(np.searchsorted(to_s, dawn_s, "right"), np.searchsorted(from_s, dusk_s))
-        weights_s = np.minimum(to_s[today], dusk_s) - np.maximum(from_s[today], dawn_s)
-        _, level_m, measured, rated = table[today].T
-        seen = measured[np.isfinite(measured)].tolist()
-        mean_level_m, _, level_coverage = _total(level_m, weights_s, dusk_s - dawn_s)
-        yield [
-            day.isoformat(),
-            *_total(measured, weights_s, dusk_s - dawn_s),
-            min(seen, default=None),
-            max(seen, default=None),
-            *_total(np.where(np.isnan(measured), rated, measured), weights_s, dusk_s - dawn_s),
-            mean_level_m,
-            level_coverage,
-        ]
-        day += timedelta(days=1)
+def _row(day: date, table: np.ndarray, zone: tzinfo) -> list[object]:
+    dawn_s, dusk_s = _midnight_s(day, zone), _midnight_s(day + ONE_DAY, zone)
+    from_s, to_s, level_m, measured_m3_s, rated_m3_s = (table[:, column] for column in range(5))
+    weights_s = np.minimum(to_s, dusk_s) - np.maximum(from_s, dawn_s)
+    seen_m3_s = measured_m3_s[np.isfinite(measured_m3_s)].tolist()
+    mean_level_m, _, level_coverage = _total(level_m, weights_s, dusk_s - dawn_s)
+    either_m3_s = np.where(np.isnan(measured_m3_s), rated_m3_s, measured_m3_s)
+    return [
+        day.isoformat(),
+        *_total(measured_m3_s, weights_s, dusk_s - dawn_s),
+        min(seen_m3_s, default=None),
+        max(seen_m3_s, default=None),
+        *_total(either_m3_s, weights_s, dusk_s - dawn_s),
+        mean_level_m,
+        level_coverage,
+    ]
 
 
 def _midnight_s(day: date, zone: tzinfo) -> float:

@@ -12,10 +12,11 @@ from bankside.errors import InputError
 from bankside.geometry.calibration import load_calibration
 from bankside.geometry.section import Section
 from bankside.hydrometry.discharge import integrate
+from bankside.hydrometry.rating.coefficient import Coefficient
 from bankside.site.settings import Site
 from bankside.store.archive import Time
 from bankside.store.evidence import Evidence, same_bed, stored_section
-from bankside.store.rating import load_rating
+from bankside.store.rating import load_coefficient
 from bankside.store.rows import MeasurementRow, StoredCalibration
 
 MOST_TURN_DEG = 15.0  # velocities are normal to the old section
@@ -41,9 +42,11 @@ class Recomputer:
         self._site = site = site.model_copy(update={"section": site.section.model_copy(update=changes)})
         calibration = load_calibration(site)
         self._section, self._digest = calibration.section, calibration.digest
-        self._calibrated = None
-        if site.rating.gaugings and not coefficient:
-            self._calibrated = load_rating(site, self._section, time.time()).coefficient
+        self._coefficient = (
+            Coefficient.fixed(coefficient)
+            if coefficient
+            else load_coefficient(site, self._section, time.time())
+        )
         self._banks = _banks(site.section.model_dump())
 
     def rows(self, store: Evidence, start: Time, end: Time) -> Iterator[tuple[MeasurementRow, Recomputed]]:
@@ -84,8 +87,7 @@ class Recomputer:
     def _recompute(self, row: MeasurementRow, old: Section | None, message: bytes | None) -> Recomputed:
         if row.discharge_m3_s is None or row.level_m is None or not row.surface_coefficient:
             return Recomputed()
-        stated = self._site.section.surface_coefficient
-        coefficient = round(self._calibrated.at(row.level_m), 4) if self._calibrated else stated
+        coefficient = round(self._coefficient.at(row.level_m), 4)
         discharge_m3_s, area_m2 = row.discharge_m3_s * coefficient / row.surface_coefficient, row.area_m2
         if old is not None:
             verticals = json.loads(message)["verticals"] if message else []  # a full store gives these up
