@@ -91,6 +91,32 @@ def test_five_feet_at_midnight_read_the_same_from_every_export(tmp_path, text, t
     assert history.readings["mill"].value == pytest.approx([1.524, 0.762], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("top", "clock"),
+    [
+        ('"Plot Title: mill"\n"Date Time, GMT-05:00","Level, meters"', "2024-02-29 19"),
+        ("time (UTC+1),level [m]", "2024-03-01 01"),
+        ("timestamp_utc,level [m]", "2024-03-01 00"),
+        ("Time zone: UTC +01:00\ntime,level", "2024-03-01 01"),
+        ("Time zone:,-05:00\ntime,level", "2024-02-29 19"),
+        ("# timezone = America/Port-au-Prince (local)\ntime,level", "2024-02-29 19"),
+    ],
+)
+def test_a_zone_in_the_heading_or_above_it_counts_with_its_offset(tmp_path, top, clock):
+    path = saved(tmp_path, f"{top}\n{clock}:00,1.5\n{clock}:30,1.6\n")
+
+    assert read_history([Source(path, "mill")]).readings["mill"].time_s[0] == MARCH_1_S
+
+
+def test_a_rain_counter_is_one_also_newest_first_and_with_a_short_last_file(tmp_path):
+    rows = [f"{MARCH_1_S + 3600 * hour},{hour // 2}" for hour in range(100)]
+    newest_first = saved(tmp_path, "\n".join(["time,rain_mm", *rows[::-1]]), "all.csv")
+    last_hours = saved(tmp_path, "\n".join(["time,rain_mm", *rows[-3:]]), "last.csv")
+
+    assert read_history([newest_first]).kinds == {"rain_mm": "rain_counter"}
+    assert read_history([newest_first, last_hours]).kinds == {"rain_mm": "rain_counter"}
+
+
 def test_a_table_gives_each_column_its_kind_and_skips_flags_and_remarks(tmp_path):
     text = (
         "id,Mill [cm],flag,time,weir_in,dam [l/s],rain_mm,temp_c,Luft [°C],remark\n"
@@ -136,6 +162,11 @@ def test_files_of_one_gauge_each_are_named_after_the_files_and_years_are_joined(
         ),
         ("time,site,level\n2024-03-01T00:00Z,a,1\n2024-03-01T00:00Z,b,2\n", {}, ":3: .*its own column"),
         ("time,level\n2024-03-01T00:00Z,1.2 m\n", {}, "'1.2 m' is not a number"),
+        (
+            "Time zone: (UTC+01:00) Berlin\ntime,level\n2024-07-01 02:00,1\n2024-07-01 03:00,1\n",
+            {},
+            "gauge.txt: .*zone .* is unknown.*--zone",
+        ),
         ("time,note\n2024-03-01T00:00Z,dry day\n", {}, "no column of readings"),
     ],
 )

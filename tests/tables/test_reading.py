@@ -124,10 +124,10 @@ def test_missing_binary_and_oversized_files_are_refused(tmp_path):
 
 
 def test_a_long_file_keeps_its_rows_and_lines():
-    table = parse_table("n,level\n" + "".join(f"{n},{n % 7}\n\n" for n in range(3000)), "long.csv")
+    table = parse_table("n,level\n" + "".join(f"{n},{n % 7}\r\n\r\n" for n in range(30_000)), "long.csv")
 
-    assert table.numbers(0).tolist() == list(range(3000))
-    assert table.lines[-1] == 6000
+    assert table.numbers(0).tolist() == list(range(30_000))
+    assert table.lines[-1] == 60_000
 
 
 @given(

@@ -53,6 +53,15 @@ def test_midnight_in_its_three_spellings():
     assert len(set(times_s(["2024-02-29 24:00", "2024-03-01", "1 Mar 2024 12:00 AM"]))) == 1
 
 
+def test_a_long_column_whose_shapes_alternate_keeps_each_time_in_its_row():
+    moments = [AFTERNOON + timedelta(hours=hours) for hours in range(3000)]
+    cells = [f"{each.month}/{each.day}/{each.year} {each.hour}:30" for each in moments]
+    expected_s = [each.timestamp() for each in moments]
+    cells[1234], expected_s[1234] = "", np.nan
+
+    np.testing.assert_equal(times_s(cells), expected_s)
+
+
 def test_date_clock_and_zone_may_have_a_column_each():
     table = parse_table("date,clock,tz,level\n15.03.2024,09:30,EST,1\n", "h.csv")
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timezone, tzinfo
 from pathlib import Path
 
 import numpy as np
 
 from bankside.errors import InputError
-from bankside.forecast.agencies import NO_READING, join_day_blocks, stated
-from bankside.forecast.inputs import Kind, guess_kind
+from bankside.forecast.agencies import NO_READING, join_day_blocks, missing_words, stated_unit, stated_zone
+from bankside.forecast.inputs import Kind, guess_kind, kind_by_name
 from bankside.forecast.readings import Series, in_order, is_reading
 from bankside.tables.cells import MISSING
 from bankside.tables.headings import M3_S_PER_UNIT, METRES_PER_UNIT, known_unit, parse_heading, simplified
@@ -56,21 +57,24 @@ def read_history(
 
     Those not in `kinds` are told by their names and units.
     """
-    history = History()
+    history, told = History(), kinds or {}
     for source in sources:
         source = source if isinstance(source, Source) else Source(source)
         table = parse_table(join_day_blocks(read_text(source.path)), str(source.path))
         time_columns = _time_columns(table)
         gauges = _gauge_columns(table, source, time_columns, several_files=len(sources) > 1)
-        time_s = _times_s(table, source, time_columns, next(iter(gauges.values())))
+        time_s = _times_s(table, source, time_columns)
         for name, column in _renamed(table, gauges, names).items():
             value = _readings(table, column)
             _refuse_interleaved(table, time_s, value)
-            kind = (kinds or {}).get(name) or guess_kind(name, value[np.isfinite(value)])
-            history.kinds[name], factor = _to_si(table, source, name, column, kind)
-            earlier = history.readings.get(name, Series(np.empty(0), np.empty(0)))
-            value = np.r_[earlier.value, (value * factor).round(9)]
-            history.readings[name] = in_order(np.r_[earlier.time_s, time_s], value)
+            history.kinds[name], factor = _to_si(table, source, name, column, told.get(name))
+            series = Series(time_s, (value * factor).round(9))
+            if name in history.readings:
+                series = Series(*map(np.concatenate, zip(history.readings[name], series, strict=True)))
+            history.readings[name] = in_order(*series)
+    for name, kind in history.kinds.items():
+        if kind == "rain_amount" and name not in told:  # a counter shows only in the order of time
+            history.kinds[name] = guess_kind(name, history.readings[name])
     return history
 
 
@@ -94,16 +98,15 @@ def _holds_readings(table: Table, column: int) -> bool:
     heading = table.headings[column].text
     if _FLAG.fullmatch(heading) or _LABEL.fullmatch(heading) or (table.has_header and not heading):
         return False
-    cells = [
-        cell for cell in dict.fromkeys(table.cells(column)) if cell.casefold() not in (*MISSING, *NO_READING)
-    ]
+    absent = MISSING.union(NO_READING)
+    cells = [cell for cell in dict.fromkeys(table.columns[column]) if cell.casefold() not in absent]
     cells = cells[:: 1 + len(cells) // 200]
     return 2 * sum(bool(_NUMBER_FIRST.match(cell)) and not is_time(cell) for cell in cells) >= len(cells)
 
 
 def _time_columns(table: Table) -> list[int]:
     """The date, and any columns of its clock and its zone."""
-    first = [packed.partition("\0")[0] for packed in table.packed]
+    first = [cells.at(0) for cells in table.columns]
     date = next((index for index, cell in enumerate(first) if is_time(cell)), 0)
     clock = [date + 1] if date + 1 < len(first) and _CLOCK.fullmatch(first[date + 1]) else []
     zone = table.find("tz_cd", "time zone", "tz")
@@ -115,12 +118,21 @@ def _is_own_form(table: Table) -> bool:
     return simplified(table.headings[_time_columns(table)[0]].text) == "time"
 
 
-def _times_s(table: Table, source: Source, columns: list[int], gauge: int) -> np.ndarray:
-    zone = source.zone or stated(table, gauge).zone
-    if not zone and (_is_own_form(table) or re.search(r"(?i)utc|gmt", table.headings[columns[0]].text)):
-        zone = "UTC"
+def _zone(table: Table, source: Source, time_columns: list[int]) -> tzinfo | None:
+    if source.zone:
+        return parse_zone(source.zone)
+    if not (stated := stated_zone(table, time_columns)):
+        return timezone.utc if _is_own_form(table) else None
     try:
-        return table.times_s(*columns, zone=parse_zone(zone) if zone else None, day_first=source.day_first)
+        return parse_zone(stated)
+    except InputError as error:
+        raise table.error(f"{error} Or give --zone.") from None
+
+
+def _times_s(table: Table, source: Source, columns: list[int]) -> np.ndarray:
+    zone = _zone(table, source, columns)
+    try:
+        return table.times_s(*columns, zone=zone, day_first=source.day_first)
     except InputError as error:
         hint = " Or give --zone." if "no time zone" in str(error) else ""
         raise InputError(f"{error}{hint}") from None
@@ -157,18 +169,19 @@ def _gauge_columns(table: Table, source: Source, times: list[int], *, several_fi
 
 def _readings(table: Table, column: int) -> np.ndarray:
     """In the file's unit; NaN for sentinels and for what the flags beside the column reject."""
-    value = table.numbers(column, missing=stated(table, column).missing)
+    value = table.numbers(column, missing=missing_words(table))
     for beside in range(column + 1, len(table.headings)):
         if not _FLAG.fullmatch(table.headings[beside].text):
             break
-        value[[cell.casefold() in _REJECTED for cell in table.cells(beside)]] = np.nan
+        value[[cell.casefold() in _REJECTED for cell in table.columns[beside]]] = np.nan
     return np.where(is_reading(value), value, np.nan)
 
 
-def _to_si(table: Table, source: Source, name: str, column: int, kind: Kind) -> tuple[Kind, float]:
+def _to_si(table: Table, source: Source, name: str, column: int, told: Kind | None) -> tuple[Kind, float]:
     """The kind as far as the unit bears it out, and the factor to metres or m³/s."""
+    kind = told or kind_by_name(name)
     # In `reservoir_in`, the suffix is a direction.
-    unit = None if table.headings[column].text.lower().endswith("_in") else stated(table, column).unit
+    unit = None if table.headings[column].text.lower().endswith("_in") else stated_unit(table, column)
     if source.unit and not unit and (source.name or kind == "level"):
         unit = known_unit(source.unit)
         if unit not in (units := (*_LEVEL_UNITS, *M3_S_PER_UNIT)):
@@ -187,6 +200,8 @@ def _to_si(table: Table, source: Source, name: str, column: int, kind: Kind) -> 
 
 def _refuse_interleaved(table: Table, time_s: np.ndarray, value: np.ndarray) -> None:
     """A few corrected rows are fine, and the last one counts. Many mean that gauges share a column."""
+    if (time_s[1:] > time_s[:-1]).all():
+        return
     rows = np.flatnonzero(np.isfinite(value))
     rows = rows[np.argsort(time_s[rows], kind="stable")]
     clashes = rows[1:][(np.diff(time_s[rows]) == 0) & (np.diff(value[rows]) != 0)]

@@ -54,12 +54,17 @@ def to_stage(value: np.ndarray, kind: Kind) -> np.ndarray:
     return np.sign(value) * np.sqrt(np.abs(value)) if kind == "discharge" else value
 
 
-def guess_kind(name: str, value: np.ndarray) -> Kind:
+def guess_kind(name: str, ordered: Series) -> Kind:
+    kind, change = kind_by_name(name), np.diff(ordered.value)
+    # Amounts fall as often as they rise; a counter falls only when it is reset.
+    counts_up = (change > 0).sum() > 2 * (change < 0).sum() + 10
+    return "rain_counter" if kind == "rain_amount" and counts_up else kind
+
+
+def kind_by_name(name: str) -> Kind:
     words = re.sub(r"[^a-z0-9/]+", "_", name.lower().replace("³", "3"))
     if _RAIN.search(words):
-        change = np.diff(value)
-        # Amounts fall as often as they rise; a counter falls only when it is reset.
-        return "rain_counter" if (change > 0).sum() > 2 * (change < 0).sum() + 10 else "rain_amount"
+        return "rain_amount"
     if _DISCHARGE.search(words):
         return "discharge"
     return "weather" if _WEATHER.search(words) else "level"

@@ -35,6 +35,10 @@ class Layout(Record):
     periods_s: list[float]
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        return {gauge.name: gauge.kind for gauge in self.inputs}
+
+    @property
     def window(self) -> int:
         return self.target_lags[-1]
 
@@ -95,7 +99,7 @@ def learn_layout(
 
     kinds = {**(kinds or {}), target: "level"}
     inputs = [
-        describe(name, kinds.get(name) or guess_kind(name, series.value), series, grid, window)
+        describe(name, kinds.get(name) or guess_kind(name, series), series, grid, window)
         for name, series in ordered.items()
         if name == target or _takes_part(series, levels)
     ]

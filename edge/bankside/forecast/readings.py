@@ -59,7 +59,8 @@ def in_order(time_s: ArrayLike, value: ArrayLike) -> Series:
     """Real readings only, by time; of several at one time, the last one given."""
     time_s, value = np.asarray(time_s, float), np.asarray(value, float)
     real = np.isfinite(time_s) & is_reading(value)
-    time_s, value = time_s[real], value[real]
+    if not real.all():  # else the gauges of one file share their times
+        time_s, value = time_s[real], value[real]
     if (time_s[1:] > time_s[:-1]).all():
         return Series(time_s, value)
     order = np.argsort(time_s, kind="stable")

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from operator import indexOf
 
 import numpy as np
 
-from bankside.tables.cells import MISSING, CellError, quoted
+from bankside.tables.cells import MISSING, CellError, Cells, quoted
 
 OTHER_MARK = {".": ",", ",": "."}
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
@@ -39,13 +40,8 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     return marks
 
 
-def parse_numbers(
-    cells: Sequence[str],
-    file_marks: Collection[str] = (),
-    missing: Collection[str] = (),
-    lenient: bool = False,
-) -> np.ndarray:
-    """Cells -> (n,) floats, NaN where missing or, if lenient, unreadable.
+def parse_numbers(cells: Cells, file_marks: Collection[str], missing: Collection[str]) -> np.ndarray:
+    """Cells -> (n,) floats, NaN where missing.
 
     `file_marks` are the decimal marks of the file's other columns.
     """
@@ -63,11 +59,9 @@ def parse_numbers(
                 doubtful.append(cell)
         elif grouped := _GROUPED.fullmatch(text):
             values[cell] = float(text.replace(grouped["group"], "").replace(",", "."))
-        elif lenient:
-            values[cell] = math.nan
         else:
             raise CellError(
-                cells.index(cell), f"{quoted(cell)} is not a number. Correct it or leave it empty."
+                indexOf(cells, cell), f"{quoted(cell)} is not a number. Correct it or leave it empty."
             )
 
     for mark in ".,":
@@ -75,16 +69,16 @@ def parse_numbers(
         groups_thousands = _groups_thousands(mark, values, file_marks) if marked else False
         if groups_thousands is None:
             raise CellError(
-                cells.index(marked[0]),
+                indexOf(cells, marked[0]),
                 f"{quoted(marked[0])} could mean {values[marked[0]]:g} or {values[marked[0]] * 1000:.0f}. "
                 "Save the file with one decimal mark and without thousands separators.",
             )
         if groups_thousands:
             values.update({cell: round(values[cell] * 1000) for cell in marked})
-    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+    return np.fromiter(map(values.__getitem__, cells), float)
 
 
-def parse_degrees(cells: Sequence[str]) -> np.ndarray:
+def parse_degrees(cells: Cells) -> np.ndarray:
     degrees = []
     for row, cell in enumerate(cells):
         match = _ANGLE.fullmatch(_signed(cell).replace(",", ".").upper())

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from bankside.errors import InputError
+from bankside.tables.cells import BATCH_ROWS, Cells
 from bankside.tables.headings import known_unit, parse_heading
 from bankside.tables.layout import find_delimiter, find_layout, is_comment, is_value
 from bankside.tables.numbers import proven_marks
@@ -20,22 +21,23 @@ from bankside.tables.table import Table
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 1000
 TOP_LINES = 1000  # the header is looked for in these
-BATCH_ROWS = 500  # few enough to stay in the cache and out of the garbage collector's older generations
 
 Row = tuple[int, list[str]]  # line and cells
+_WHOLE_LINES = re.compile(r"(?s).{1,50000}[^\n]*\n?")
 _DATE_THEN_CLOCK = re.compile(r"(?<!\S)\d+[-/.]\d+[-/.]\d+ +\d\d?:\d\d\S*(?: [AP]M\b)?")
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """A UTF-8 file, gzipped if its name ends in .gz."""
     try:
+        size = path.stat().st_size
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = b"" if path.stat().st_size > max_bytes else file.read(max_bytes + 1)
-        if max(len(data), path.stat().st_size) > max_bytes:
-            raise InputError(f"{path}: the file is larger than {max_bytes / 1e6:g} MB. Split or thin it.")
+            data = b"" if size > max_bytes else file.read(max_bytes + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read: {cause}. Check the path and the file.") from None
+    if max(size, len(data)) > max_bytes:
+        raise InputError(f"{path}: the file is larger than {max_bytes / 1e6:g} MB. Split or thin it.")
     if b"\0" in data:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8 (a table as 'CSV UTF-8').")
     return data.decode("utf-8-sig", errors="replace")
@@ -47,7 +49,8 @@ def read_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
 
 def parse_table(text: str, source: str) -> Table:
     """`source` names the text in errors."""
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # a quarter of StringIO's memory
+    # In pieces, as a StringIO takes four bytes a character.
+    lines = chain.from_iterable(io.StringIO(piece[0], newline=None) for piece in _WHOLE_LINES.finditer(text))
     top = list(islice(lines, TOP_LINES))
     delimiter = find_delimiter(top)
     return table_from_rows(_split(chain(top, lines), delimiter, source), source, delimiter)
@@ -72,7 +75,7 @@ def table_from_rows(rows: Iterable[Row], source: str, delimiter: str = " ") -> T
     if header and all(len(_trimmed(cells)) > width for cells in data) and delimiter != ",":
         width = max(len(_trimmed(cells)) for cells in data)  # remarks without a heading
 
-    lines, packed = _pack(chain(top[layout.first :], rows), header, width, source)
+    lines, columns = _pack(chain(top[layout.first :], rows), header, width, source)
     names = [header[0].lstrip("#/ ") or "#", *header[1:]] if header else []
     marks = proven_marks({cell for cells in data[:200] for cell in cells})
     above = top[: layout.first if layout.header is None else layout.header]
@@ -85,7 +88,7 @@ def table_from_rows(rows: Iterable[Row], source: str, delimiter: str = " ") -> T
         ),
         lines=lines,
         decimal_marks=frozenset(marks or ("." if delimiter == "," else "")),
-        packed=packed,
+        columns=columns,
     )
 
 
@@ -116,7 +119,7 @@ def _holds_rows(cell: str, delimiter: str) -> bool:
 
 def _pack(
     rows: Iterator[Row], header: list[str], width: int, source: str
-) -> tuple[np.ndarray, tuple[str, ...]]:
+) -> tuple[np.ndarray, tuple[Cells, ...]]:
     lines: list[np.ndarray] = []
     columns: list[list[str]] = [[] for _ in range(width)]
     footer: list[Row] = []
@@ -138,11 +141,11 @@ def _pack(
                 f"{source}:{line}: the row has {len(_trimmed(row))} cells, but the table {width} columns. "
                 "If commas are both delimiter and decimal mark, save the file with semicolons."
             )
-        lines.append(np.array(numbers))
+        lines.append(np.array(numbers, np.int32))
         split += [("",) * len(batch)] * (width - len(split))
         for column, part in zip(columns, split, strict=False):
             column.append("\0".join(map(str.strip, part)))
-    return np.concatenate(lines), tuple("\0".join(column) for column in columns)
+    return np.concatenate(lines), tuple(Cells(tuple(batches)) for batches in columns)
 
 
 def _is_row(cells: list[str], header: list[str]) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import compress
 
 import numpy as np
 
 from bankside.errors import InputError
-from bankside.tables.cells import CellError
+from bankside.tables.cells import CellError, Cells
 from bankside.tables.headings import METRES_PER_UNIT, Heading, simplified
 from bankside.tables.numbers import parse_degrees, parse_numbers
 from bankside.tables.times import parse_times
@@ -24,7 +24,7 @@ class Table:
     headings: tuple[Heading, ...]  # one a column
     lines: np.ndarray
     decimal_marks: frozenset[str]
-    packed: tuple[str, ...] = field(repr=False)  # cells joined by NUL: a tenth of a list's memory
+    columns: tuple[Cells, ...]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -58,18 +58,16 @@ class Table:
 
     def rows(self, kept: Sequence[bool]) -> "Table":
         """The table with only some of its rows, at least one."""
-        packed = tuple("\0".join(compress(self.cells(column), kept)) for column in range(len(self.packed)))
-        return replace(self, lines=self.lines[np.array(kept, bool)], packed=packed)
+        columns = tuple(Cells.of(compress(cells, kept)) for cells in self.columns)
+        return replace(self, lines=self.lines[np.array(kept, bool)], columns=columns)
 
     def cells(self, column: int) -> list[str]:
-        return self.packed[column].split("\0")
+        return list(self.columns[column])
 
-    def numbers(
-        self, column: int, *, required: bool = False, missing: Collection[str] = (), lenient: bool = False
-    ) -> np.ndarray:
-        """(n,) floats. NaN for empty cells, the words in `missing` and, if `lenient`, any other text."""
+    def numbers(self, column: int, *, required: bool = False, missing: Collection[str] = ()) -> np.ndarray:
+        """(n,) floats; NaN for empty cells and for the words in `missing`."""
         with self._located(column):
-            values = parse_numbers(self.cells(column), self.decimal_marks, missing, lenient)
+            values = parse_numbers(self.columns[column], self.decimal_marks, missing)
             if required and np.isnan(values).any():
                 raise CellError(
                     int(np.isnan(values).argmax()), "the value is missing. Fill it in or remove the row."
@@ -88,16 +86,16 @@ class Table:
     def degrees(self, column: int) -> np.ndarray:
         """Latitudes or longitudes, in decimals or with minutes and seconds -> (n,) degrees."""
         with self._located(column):
-            return parse_degrees(self.cells(column))
+            return parse_degrees(self.columns[column])
 
     def times_s(self, *columns: int, zone: tzinfo | None, day_first: bool | None = None) -> np.ndarray:
         """One column, or those of date, clock and zone -> (n,) seconds since 1970 UTC, NaN where empty.
 
         `zone` is for times without their own; None refuses those.
         """
-        cells = self.cells(columns[0])
+        cells = self.columns[columns[0]]
         for column in columns[1:]:
-            cells = list(map(str.strip, map(" ".join, zip(cells, self.cells(column), strict=True))))
+            cells = Cells.of(map(str.strip, map(" ".join, zip(cells, self.columns[column], strict=True))))
         with self._located(columns[0]):
             return parse_times(cells, zone, day_first)
 

@@ -4,40 +4,26 @@ A column has few shapes ("0000-00-00 00:00"), so each shape is matched once and 
 """
 
 import re
-from collections.abc import Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone, tzinfo
+from itertools import groupby
 
 import numpy as np
 
-from bankside.tables.cells import MISSING, CellError, quoted
+from bankside.tables.cells import MISSING, CellError, Cells, quoted
 from bankside.tables.zones import DAY_S, local_to_utc_s, named_offset_s
 
-BATCH_ROWS = 10_000
+_PIECE_ROWS = 50_000  # bounds the memory of the arithmetic
+
+Spelled = tuple[re.Match[str], np.ndarray, np.ndarray]  # a shape's spelling, rows and text
 
 _ISO_FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _ISO_OFFSET = re.compile(r"(?<=\d) ?([+-]\d\d):?(\d\d)?$")
 _ZEROS = str.maketrans("123456789\xa0\u202f", "000000000  ")
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        [
-            "jan",
-            "feb",
-            "mar mär mrz",
-            "apr",
-            "may mai",
-            "jun",
-            "jul",
-            "aug",
-            "sep",
-            "oct okt",
-            "nov",
-            "dec dez",
-        ],
-        1,
-    )
-    for name in names.split()
-}
+_MONTH_NAMES = "jan,feb,mar mär mrz,apr,may mai,jun,jul,aug,sep,oct okt,nov,dec dez"
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES.split(","), 1) for name in names.split()}
 _NAME = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>00?)(?:st|nd|rd|th)?"
 _CLOCK = (
@@ -97,29 +83,27 @@ def is_time(cell: str) -> bool:
     return _spelling(cell.translate(_ZEROS).lower()) is not None
 
 
-def parse_times(cells: Sequence[str], zone: tzinfo | None, day_first: bool | None = None) -> np.ndarray:
+def parse_times(cells: Cells, zone: tzinfo | None, day_first: bool | None = None) -> np.ndarray:
     """Cells -> (n,) seconds since 1970 UTC, NaN where empty.
 
     `zone` is for times without their own; None refuses those. `day_first` settles 01/02/2024 where no other
     row does.
     """
-    wall_s = np.full(len(cells), np.nan)
-    offset_s = np.full(len(cells), np.nan)
+    shapes = _by_shape(cells)
+    wall_s, offset_s = np.full((2, sum(len(rows) for rows, _ in shapes.values())), np.nan)
     spelled = []
-    for shape, rows in _rows_by_shape(cells).items():
+    for shape, (rows, text) in shapes.items():
         if shape in MISSING:
             continue
-        text = "".join(map(cells.__getitem__, rows.tolist())).encode("ascii", "replace")
-        digits = np.frombuffer(text, np.uint8).reshape(len(rows), -1) - ord("0")
-        if match := _spelling(shape) or _compact(shape, digits):
-            spelled.append((rows, match, _fields(match, digits)))
+        if match := _spelling(shape) or _compact(shape, text):
+            spelled.append((match, rows, text))
         else:
-            wall_s[rows], offset_s[rows] = _counted(shape, rows, cells)
+            wall_s[rows], offset_s[rows] = _counted(shape, rows, text, cells)
 
-    either = [(rows, fields) for rows, _, fields in spelled if "first" in fields]
-    if either and day_first is None:
-        day_first = _day_comes_first(either, cells)
-    for rows, match, fields in spelled:
+    if day_first is None:
+        day_first = _day_comes_first([each for each in spelled if "first" in each[0].groupdict()], cells)
+    for match, rows, text in _in_pieces(spelled):
+        fields = _fields(match, text)
         if "first" in fields:
             fields["day" if day_first else "month"] = fields["first"]
             fields["month" if day_first else "day"] = fields["other"]
@@ -131,29 +115,40 @@ def parse_times(cells: Sequence[str], zone: tzinfo | None, day_first: bool | Non
     if len(local):
         if zone is None:
             row = int(local[0])
-            raise CellError(row, f"{quoted(cells[row])} has no time zone. Add one, such as Z or +01:00.")
+            raise CellError(row, f"{quoted(cells.at(row))} has no time zone. Add one, such as Z or +01:00.")
         times_s[local] = local_to_utc_s(wall_s[local], zone)
         for row in local[np.isnan(times_s[local])][:1].tolist():
             raise CellError(
                 row,
-                f"{quoted(cells[row])} never happened in {zone}: the clocks went forward. "
+                f"{quoted(cells.at(row))} never happened in {zone}: the clocks went forward. "
                 "If the logger keeps winter time all year, give its fixed offset, such as +01:00.",
             )
     return times_s
 
 
-def _rows_by_shape(cells: Sequence[str]) -> dict[str, np.ndarray]:
-    if not cells:
-        return {}
-    codes: dict[str, int] = {}
-    code_of_row = np.empty(len(cells), np.int64)
-    for start in range(0, len(cells), BATCH_ROWS):
-        shapes = "\0".join(cells[start : start + BATCH_ROWS]).translate(_ZEROS).lower().split("\0")
-        for shape in dict.fromkeys(shapes):
-            codes.setdefault(shape, len(codes))
-        code_of_row[start : start + BATCH_ROWS] = list(map(codes.__getitem__, shapes))
-    rows = np.argsort(code_of_row, kind="stable")
-    return dict(zip(codes, np.split(rows, np.cumsum(np.bincount(code_of_row))[:-1]), strict=True))
+def _by_shape(cells: Cells) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each shape's rows (m,), and their text (m, characters) in ASCII."""
+    rows: dict[str, array[int]] = defaultdict(lambda: array("i"))
+    texts: dict[str, bytearray] = defaultdict(bytearray)
+    start = 0
+    for batch in cells.batches:
+        plain, offset = batch.encode("ascii", "replace"), 0
+        for shape, run in groupby(batch.translate(_ZEROS).split("\0")):
+            count = len(list(run))
+            end = offset + count * (len(shape) + 1)
+            rows[shape.lower()].extend(range(start, start + count))
+            texts[shape.lower()] += plain[offset:end].replace(b"\0", b"")
+            start, offset = start + count, end
+    return {
+        shape: (np.asarray(alike), np.asarray(texts[shape]).reshape(len(alike), -1 if shape else 0))
+        for shape, alike in rows.items()
+    }
+
+
+def _in_pieces(spelled: list[Spelled]) -> Iterator[Spelled]:
+    for match, rows, text in spelled:
+        for start in range(0, len(rows), _PIECE_ROWS):
+            yield match, rows[start : start + _PIECE_ROWS], text[start : start + _PIECE_ROWS]
 
 
 def _spelling(shape: str) -> re.Match[str] | None:
@@ -162,51 +157,54 @@ def _spelling(shape: str) -> re.Match[str] | None:
     return next(filter(None, (spelling.fullmatch(shape) for spelling in _SPELLINGS)), None)
 
 
-def _compact(shape: str, digits: np.ndarray) -> re.Match[str] | None:
+def _compact(shape: str, text: np.ndarray) -> re.Match[str] | None:
     match = _COMPACT.fullmatch(shape)
     # Ten digits are also seconds since 1970, which start with 19 only from 2030 and then soon show month 13.
     if match and len(shape) == 10:
-        fields = _fields(match, digits)
+        fields = _fields(match, text)
         if not ((fields["year"] >= 1900) & (fields["month"] <= 12) & (fields["hour"] <= 24)).all():
             return None
     return match
 
 
-def _fields(match: re.Match[str], digits: np.ndarray) -> dict[str, np.ndarray]:
-    fields = {}
-    for name, text in match.groupdict().items():
-        if text and text[0] == "0":
-            powers = (
-                10.0 ** np.arange(len(text))[::-1] if name != "part" else 0.1 ** np.arange(1, len(text) + 1)
-            )
-            fields[name] = digits[:, slice(*match.span(name))] @ powers
-    return fields
+def _fields(match: re.Match[str], text: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: _field(match, text, name) for name, zeros in match.groupdict("").items() if "0" in zeros}
 
 
-def _counted(shape: str, rows: np.ndarray, cells: Sequence[str]) -> tuple[np.ndarray, float]:
+def _field(match: re.Match[str], text: np.ndarray, name: str) -> np.ndarray:
+    digits = text[:, slice(*match.span(name))] - ord("0")
+    places = np.arange(digits.shape[1])
+    return digits @ (0.1 ** (places + 1) if name == "part" else 10.0 ** places[::-1])
+
+
+def _counted(shape: str, rows: np.ndarray, text: np.ndarray, cells: Cells) -> tuple[np.ndarray, float]:
     for pattern, unit_s, zero_s in _COUNTS:
         if pattern.fullmatch(shape):
-            counts = np.array([cells[row].replace(",", ".") for row in rows.tolist()], float)
+            counts = np.frombuffer(text.tobytes().replace(b",", b"."), f"S{len(shape)}").astype(float)
             if unit_s == DAY_S:
                 return np.round(counts * unit_s + zero_s), np.nan
             return counts * unit_s, 0.0
     row = int(rows[0])
-    raise CellError(row, f"{quoted(cells[row])} is not a time. Write it like 2027-01-02 08:00.")
+    raise CellError(row, f"{quoted(cells.at(row))} is not a time. Write it like 2027-01-02 08:00.")
 
 
-def _day_comes_first(either: list[tuple[np.ndarray, dict[str, np.ndarray]]], cells: Sequence[str]) -> bool:
-    rows = np.concatenate([rows for rows, _ in either])
-    first, other = (np.concatenate([fields[name] for _, fields in either]) for name in ("first", "other"))
+def _day_comes_first(either: list[Spelled], cells: Cells) -> bool:
+    if not either:
+        return True
+    first, other = (
+        np.concatenate([_field(match, text, name) for match, _, text in either])
+        for name in ("first", "other")
+    )
     if (first > 12).any() or (other > 12).any() or (first == other).all():
         return bool((first > 12).sum() >= (other > 12).sum())
-    row = int(rows[first != other].min())
+    row = int(np.concatenate([rows for _, rows, _ in either])[first != other].min())
     raise CellError(
-        row, f"{quoted(cells[row])} could have the day or the month first. Write dates like 2027-01-02."
+        row, f"{quoted(cells.at(row))} could have the day or the month first. Write dates like 2027-01-02."
     )
 
 
 def _wall_s(
-    match: re.Match[str], fields: dict[str, np.ndarray], rows: np.ndarray, cells: Sequence[str]
+    match: re.Match[str], fields: dict[str, np.ndarray], rows: np.ndarray, cells: Cells
 ) -> np.ndarray:
     words = match.groupdict()
     year, day = fields["year"], fields["day"]
@@ -226,7 +224,7 @@ def _wall_s(
     start, end = (first.astype("M8[D]").astype(np.int64) for first in (months, months + 1))
     clock_s = hour * 3600 + minute * 60 + second + part
     for row in rows[wrong | (day > end - start) | (clock_s > DAY_S)][:1].tolist():
-        raise CellError(row, f"{quoted(cells[row])} is not in the calendar. Correct it.")
+        raise CellError(row, f"{quoted(cells.at(row))} is not in the calendar. Correct it.")
     return (start + day - 1) * DAY_S + clock_s
 
 

@@ -28,7 +28,7 @@ def parse_zone(name: str) -> tzinfo:
     name = name.strip()
     if (offset_s := named_offset_s(name)) is not None:
         return timezone(timedelta(seconds=offset_s))
-    if match := re.fullmatch(r"(?i)(?:utc|gmt)? ?([+-])([01]?\d)(?::?([0-5]\d))?", name):
+    if match := re.fullmatch(r"(?i)(?:utc|gmt)? ?([+-]) ?([01]?\d)(?::?([0-5]\d))?", name):
         return timezone(int(match[1] + "1") * timedelta(hours=int(match[2]), minutes=int(match[3] or 0)))
     try:
         return ZoneInfo(name)
