@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import cache, partial
 
+import lightgbm
 import numpy as np
 import pytest
 import torch
@@ -9,6 +10,7 @@ from bankside.forecast.fitting import Candidate, blend, gather
 from bankside.forecast.members import Member
 from bankside_calibration.forecasting import genetics
 from bankside_calibration.forecasting.bpnn import correlated_lags, train_bpnn, yearly_folds
+from bankside_calibration.forecasting.forests import LEAVES, Forest, forests_graph
 from bankside_calibration.forecasting.networks import WIDTH, SpatialReductionAttention
 from bankside_calibration.forecasting.recurrent import train_recurrent
 from bankside_calibration.forecasting.trees import train_trees
@@ -30,6 +32,23 @@ def test_a_member_learns_what_the_linear_path_missed_and_keeps_it_in_onnx(train)
 
     for predicted_m in (candidate.held_out_m, exported_m):
         assert (np.std(predicted_m - missed_m, 0) < 0.5 * missed_m.std(0)).all()
+
+
+def test_exported_trees_give_what_lightgbm_does_whether_full_stunted_or_without_a_split():
+    table = np.random.default_rng(0).normal(size=(300, 4)).astype(np.float32)
+    labels = [np.sin(3 * table).sum(1), 1.0 * (table[:, 2] > 0), np.full(300, 0.7)]
+    settings = {"num_leaves": LEAVES, "min_data_in_leaf": 5, "num_threads": 1, "verbosity": -1}
+    boosters = [lightgbm.train(settings, lightgbm.Dataset(table, label), 6) for label in labels]
+    forest = Forest(horizons=3, trees=6)
+    for horizon, booster in enumerate(boosters):
+        for index, tree in enumerate(booster.dump_model()["tree_info"]):
+            forest.put((horizon, index), tree["tree_structure"], scale=0.5)
+
+    member = Member("trees", forests_graph([forest, forest], width=4), [])
+    exported_m = member.predict_m({"table": table, "activity": np.full((300, 1), 3, np.float32)})
+
+    expected_m = 3 * np.column_stack([booster.predict(table, num_threads=1) for booster in boosters])
+    np.testing.assert_allclose(exported_m, expected_m, atol=1e-5)
 
 
 def test_attention_averages_its_values_instead_of_putting_them_in_the_softmax():

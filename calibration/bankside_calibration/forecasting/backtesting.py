@@ -1,7 +1,7 @@
 """Issue the forecasts that a gateway would have issued over a history."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from bankside.tables.times import to_datetime
 from bankside.tables.writing import write_csv
 from bankside_calibration.forecasting.scores import Hindcast
 
-_CHUNK = 4096
+_CHUNK_ROWS = 4096
 
 
 def run_backtest(
@@ -44,8 +44,8 @@ def run_backtest(
     origins = steps[grid.time_s(steps) >= from_s]
     delays = [math.ceil((delays_s or {}).get(gauge.name, 0) / layout.step_s) for gauge in layout.inputs]
     parts = [
-        model.predict(tracks, grid, origins[at : at + _CHUNK], delays)
-        for at in range(0, len(origins), _CHUNK)
+        model.predict(tracks, grid, origins[at : at + _CHUNK_ROWS], delays)
+        for at in range(0, len(origins), _CHUNK_ROWS)
     ]
     possible = np.concatenate([part.possible for part in parts])
     remedy = (
@@ -57,9 +57,8 @@ def run_backtest(
     if len(lost_s := grid.time_s(origins[~possible])):
         warn(f"No forecast at {len(lost_s)} steps, from {to_datetime(lost_s[0]):%Y-%m-%dT%H:%MZ}. {remedy}")
     origins = origins[possible]
-    level_m, low_m, high_m = np.hstack([[part.level_m, part.low_m, part.high_m] for part in parts])[
-        :, possible
-    ]
+    levels_m = np.hstack([[part.level_m, part.low_m, part.high_m] for part in parts])
+    level_m, low_m, high_m = levels_m[:, possible]
     return Hindcast(
         horizons_s=np.array(layout.horizons) * layout.step_s,
         issued_s=grid.time_s(origins),
@@ -72,11 +71,18 @@ def run_backtest(
 
 
 def write_forecasts(hindcast: Hindcast, path: Path) -> None:
-    times_s = np.broadcast_arrays(
-        hindcast.issued_s[:, None], hindcast.issued_s[:, None] + hindcast.horizons_s
-    )
-    stamps = [np.datetime_as_string(each.astype("datetime64[s]"), timezone="UTC") for each in times_s]
-    columns = [each.ravel().tolist() for each in (*stamps, hindcast.level_m, hindcast.low_m, hindcast.high_m)]
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
-        write_csv(file, ["issued_at", "valid_at", "level_m", "low_m", "high_m"], zip(*columns, strict=True))
+        write_csv(file, ["issued_at", "valid_at", "level_m", "low_m", "high_m"], _rows(hindcast))
+
+
+def _rows(hindcast: Hindcast) -> Iterator[tuple[object, ...]]:
+    for at in range(0, len(hindcast.issued_s), _CHUNK_ROWS):
+        chunk = slice(at, at + _CHUNK_ROWS)
+        issued_s = hindcast.issued_s[chunk, None]
+        stamps = [
+            np.datetime_as_string(time_s.astype("datetime64[s]"), timezone="UTC")
+            for time_s in np.broadcast_arrays(issued_s, issued_s + hindcast.horizons_s)
+        ]
+        columns = (*stamps, hindcast.level_m[chunk], hindcast.low_m[chunk], hindcast.high_m[chunk])
+        yield from zip(*(each.ravel().tolist() for each in columns), strict=True)

@@ -23,8 +23,11 @@ def serialise_graph(
         "member",
         [matrix(name, width) for name, width in widths.items()],
         [matrix("change_m", horizons)],
-        [numpy_helper.from_array(array.astype(np.float32), name) for name, array in constants.items()],
+        [
+            numpy_helper.from_array(array.astype(np.float32) if array.dtype == float else array, name)
+            for name, array in constants.items()
+        ],
     )
     # Versions that the oldest supported ONNX Runtime reads.
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    return model.SerializeToString()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bankside.runtime import Session
 
 Feeds = dict[str, np.ndarray]
+_BATCH_ROWS = 64  # so that a graph works within the cache
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,13 @@ class Member:
         return open_session(self.graph)
 
     def predict_m(self, feeds: Feeds) -> np.ndarray:
-        return self.session.run(None, {each.name: feeds[each.name] for each in self.session.get_inputs()})[0]
+        taken = {each.name: feeds[each.name] for each in self.session.get_inputs()}
+        return np.vstack(
+            [
+                self.session.run(None, {name: feed[at : at + _BATCH_ROWS] for name, feed in taken.items()})[0]
+                for at in range(0, len(feeds["activity"]), _BATCH_ROWS)
+            ]
+        )
 
 
 def feeds(now: Situation, ridge: np.ndarray) -> Feeds:
