@@ -15,6 +15,7 @@ from bankside.forecast.forecaster import Forecaster
 from bankside.simulation.gauges import RIVERS, simulate_gauges
 from bankside.tables.times import parse_time
 from tests.support.broker import Broker
+from tests.support.forecasts import write_history
 from tests.support.schemas import published
 from tests.support.station import BlindStation, Daemon, gaps, reading
 from tests.support.waiting import wait_for
@@ -37,13 +38,8 @@ def model():
 def folder(tmp_path, model, monkeypatch):
     monkeypatch.setattr(forecasting, "LOOK_FOR_MODEL_S", 0)
     save_model(model, tmp_path / "model")
-    write_history(tmp_path / "history.csv", HISTORY.rows(0, TRAINED))
+    write_history(HISTORY.rows(0, TRAINED), tmp_path / "history.csv")
     return tmp_path
-
-
-def write_history(path, history):
-    table = np.column_stack([history.time_s, *history.columns.values()])
-    np.savetxt(path, table, "%.3f", ",", header=",".join(["time", *history.columns]), comments="")
 
 
 def messages(history, start, stop):
@@ -97,7 +93,7 @@ def test_the_daemon_fed_a_history_over_a_broker_publishes_the_backtests_forecast
 
 
 def backtest(folder, history):
-    write_history(folder / "whole.csv", history)
+    write_history(history, folder / "whole.csv")
     since = reading(0, history.time_s[TRAINED])["time"]
     options = ["--model", folder / "model", "--from", since, "--csv", folder / "backtest.csv"]
     subprocess.run([sys.executable, "-m", "bankside", "backtest", folder / "whole.csv", *options], check=True)
@@ -151,7 +147,7 @@ def test_the_live_error_is_that_of_the_forecasts_that_came_due(folder):
 def test_a_preloaded_history_that_reaches_the_present_gives_a_forecast_at_once(folder):
     past = HISTORY.rows(0, TRAINED)
     now_s = time.time() // HOUR_S * HOUR_S
-    write_history(folder / "history.csv", replace(past, time_s=past.time_s - past.time_s[-1] + now_s))
+    write_history(replace(past, time_s=past.time_s - past.time_s[-1] + now_s), folder / "history.csv")
     files = {"model": str(folder / "model"), "history": str(folder / "history.csv")}
     with Broker(folder) as broker, Daemon(folder, broker, **SETTINGS | {"forecast": files}) as daemon:
         record = broker.listen().wait("foam/forecast")
@@ -160,6 +156,20 @@ def test_a_preloaded_history_that_reaches_the_present_gives_a_forecast_at_once(f
     assert parse_time(record["issued_at"]).timestamp() == now_s
     assert record["missing_inputs"] == []
     jsonschema.validate(record, published("forecast"))
+
+
+def test_a_preloaded_level_is_in_metres_though_its_river_is_named_like_weather(tmp_path):
+    past = HISTORY.rows(0, TRAINED)
+    level_m = past.columns["here"]
+    save_model(
+        fit_ridge_model({"snow_creek": (past.time_s, level_m)}, "snow_creek", [HOUR_S]), tmp_path / "model"
+    )
+    write_history(replace(past, columns={"Snow Creek [cm]": 100 * level_m}), tmp_path / "history.csv")
+    gauge = {"level": {"source": "gauge", "gauge": "snow_creek"}, "gauges": {"snow_creek": {"topic": "snow"}}}
+
+    station = BlindStation(tmp_path, **SETTINGS | gauge)
+
+    assert station.desk.gauges.inputs["snow_creek"].newest[1] == pytest.approx(level_m[-1])
 
 
 def test_readings_between_steps_wait_for_their_step(folder):

@@ -7,6 +7,7 @@ from bankside.forecast.folder import folder_stamp, save_model
 from bankside.forecast.forecaster import Forecaster
 from bankside.tables.times import to_datetime
 from tests.support.forecasts import history, ridge_model
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -36,6 +37,14 @@ def test_a_new_model_replaces_the_old_and_nothing_else(folder):
 
     assert folder_stamp(folder) != stamp and Forecaster.load(folder).version != version
     assert sorted(path.suffix for path in folder.iterdir()) == [".json", ".npz", ".txt"]
+
+
+def test_a_model_whose_rights_were_mended_is_looked_at_again(folder):
+    (folder / "model.json").chmod(0o600)
+    stamp = folder_stamp(folder)
+
+    # Repeated, as the file system's clock may not have ticked yet.
+    wait_for(lambda: (folder / "model.json").chmod(0o644) or folder_stamp(folder) != stamp, 10)
 
 
 @pytest.mark.parametrize(

@@ -221,7 +221,7 @@ def test_steps_fall_where_the_gauge_reported_in_training():
     forecaster = Forecaster(fit_ridge_model(readings, "here", [HOUR_S]))
 
     assert forecaster.step_s == HOUR_S
-    assert forecaster.step_at(to_datetime(7 * HOUR_S)) == to_datetime(6 * HOUR_S + 605)
+    assert [forecaster.step_time_s(time_s) for time_s in (0, 605, 606)] == [605, 605, HOUR_S + 605]
 
 
 def test_a_gauge_that_reports_every_third_step_is_not_missing_in_between():

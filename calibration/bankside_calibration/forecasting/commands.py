@@ -1,15 +1,13 @@
 """`bankside train forecast` and `bankside backtest`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from bankside.errors import InputError, blaming
+from bankside.errors import InputError, blaming, writing
 from bankside_calibration.forecasting.options import (
     by_gauge,
     duration_s,
@@ -88,7 +86,7 @@ def forecast(
         click.echo(f"Fitting the linear path to {len(readings)} gauges", err=True)
         samples = gather(readings, target, horizons_s, step_s=step_s, kinds=read.kinds)
     _describe(samples.layout, list(readings))
-    with _writing(out):
+    with writing(out):
         out.mkdir(parents=True, exist_ok=True)
     model, held_out_m = train(samples, method, effort=effort, seed=seed)
     save_model(model, out)
@@ -124,7 +122,7 @@ def backtest(
     if csv_path and any(csv_path.resolve() == source.path.resolve() for source in sources):
         raise InputError(f"{csv_path}: this is the history itself. Give --csv another name.")
     model = Forecaster.load(folder).model
-    kinds = {gauge.name: gauge.kind for gauge in model.layout.inputs}
+    kinds = model.layout.kinds
     delays_s = {name: duration_s(text, "--delay") for name, text in by_gauge(delay, "--delay", kinds).items()}
     readings = read_history(sources, kinds, kinds).readings
     with blaming(_names(sources)):
@@ -135,21 +133,13 @@ def backtest(
     if hindcast.issued_s[0] < model.trained_until_s:
         click.echo("This starts before the end of the training history, so the scores may flatter.", err=True)
     if csv_path:
-        with _writing(csv_path):
+        with writing(csv_path):
             write_forecasts(hindcast, csv_path)
     _report(hindcast, model.methods, plots, as_json)
 
 
 def _names(sources: list["Source"]) -> str:
     return ", ".join(str(source.path) for source in sources)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}. Choose another place.") from None
 
 
 def _describe(layout: "Layout", names: list[str]) -> None:
@@ -174,5 +164,5 @@ def _report(hindcast: "Hindcast", methods: list[str], plots: Path | None, as_jso
     if plots:
         from bankside_calibration.forecasting.plots import write_plots
 
-        with _writing(plots):
+        with writing(plots):
             write_plots(hindcast, scores, plots)

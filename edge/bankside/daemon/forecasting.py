@@ -8,7 +8,6 @@ from pathlib import Path
 
 from bankside.daemon.clock import Clock
 from bankside.daemon.gauges import Gauges
-from bankside.daemon.levels import AHEAD_S
 from bankside.daemon.scoring import Scores
 from bankside.errors import InputError
 from bankside.forecast.folder import folder_stamp
@@ -16,6 +15,7 @@ from bankside.forecast.forecaster import Forecaster
 from bankside.forecast.history import read_history
 from bankside.hydrometry.rating.messages import rated_forecast
 from bankside.hydrometry.rating.station import Rating
+from bankside.level.known import AHEAD_S
 from bankside.records.forecast import Forecast
 from bankside.site.forecast import ForecastSettings
 from bankside.store.database import Database
@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 LOOK_FOR_MODEL_S = 2.0
 WAIT_S = 20.0  # for a gauge that was heard a step ago
 BRIEF_WAIT_S = 3.0  # for one that was not, or for a step long past
-MOST_STEPS_WAITING = 500
+MOST_STEPS_WAITING = 400  # while one gauge's backlog arrives before the others'
+SPARE_STEPS = 100  # of readings held beyond those
 
 
 class Forecasting:
@@ -114,7 +115,9 @@ class Forecasting:
     def _catch_up(self, forecaster: Forecaster) -> None:
         """Fetches the past that the model needs, and the steps whose forecasts would still be valid."""
         self._caught_up, now_s = True, self._clock.now_s()
-        self._gauges.reach_back(forecaster.lookback_s + MOST_STEPS_WAITING * forecaster.step_s)
+        self._gauges.reach_back(
+            forecaster.lookback_s + (MOST_STEPS_WAITING + SPARE_STEPS) * forecaster.step_s
+        )
         if self._settings.history:
             self._preload(forecaster, self._settings.history, now_s)
         waiting, self._waiting = self._waiting, {}
@@ -124,7 +127,7 @@ class Forecasting:
 
     def _preload(self, forecaster: Forecaster, path: Path, now_s: float) -> None:
         try:
-            history = read_history([path], self._gauges.inputs.keys()).readings
+            history = read_history([path], self._gauges.inputs.keys(), forecaster.model.layout.kinds).readings
         except InputError as error:
             log.error("%s Forecasts go on without this history.", error)
             return
@@ -137,8 +140,7 @@ class Forecasting:
     def _note(self, gauge: str, time_s: float, arrived_s: float) -> None:
         forecaster = self._forecaster
         if forecaster and gauge == forecaster.target and self._clock.is_set:
-            step_s = forecaster.step_at(to_datetime(time_s)).timestamp()
-            self._waiting.setdefault(step_s + forecaster.step_s * (step_s < time_s), arrived_s)
+            self._waiting.setdefault(forecaster.step_time_s(time_s), arrived_s)
 
     def _is_due(self, forecaster: Forecaster, step_s: float, heard_until_s: float) -> bool:
         """A step is complete once every gauge has reached it. The wait for those that have not is short."""
@@ -149,7 +151,7 @@ class Forecasting:
             if gauge.name in recent
         }
         behind_s = [time_s for time_s in newest_s.values() if time_s < step_s]
-        if not behind_s or newest_s[forecaster.target] >= step_s + (MOST_STEPS_WAITING - 100) * one_s:
+        if not behind_s or newest_s[forecaster.target] >= step_s + MOST_STEPS_WAITING * one_s:
             return True
         until_s = self._clock.at_s(heard_until_s)
         expected = max(behind_s) > step_s - 2 * one_s and until_s < step_s + 2 * one_s

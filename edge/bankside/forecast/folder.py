@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from bankside.errors import InputError
+from bankside.errors import InputError, writing
 from bankside.forecast.intervals import Intervals
 from bankside.forecast.layout import Layout
 from bankside.forecast.members import Member
@@ -53,10 +53,10 @@ def save_model(model: Model, folder: Path) -> None:
         f"{part}.{name}": value
         for part, fields in parts.items()
         for name, value in vars(fields).items()
-        if isinstance(value, np.ndarray) and not name.startswith("_")
+        if isinstance(value, np.ndarray)
     }
     np.savez(numbers := io.BytesIO(), **arrays)  # type: ignore[arg-type]
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         index = _Index(
             format=FORMAT,
@@ -72,16 +72,10 @@ def save_model(model: Model, folder: Path) -> None:
             layout=model.layout,
         )
         _write(folder / INDEX, index.model_dump_json(indent=1).encode())
+        named = {index.numbers, *(each.file for each in index.members)}
         for path in folder.iterdir():
-            if re.match(_PART, path.name) and path.name not in (
-                index.numbers,
-                *(m.file for m in index.members),
-            ):
+            if re.match(_PART, path.name) and path.name not in named:
                 path.unlink()
-    except OSError as error:
-        raise InputError(
-            f"{folder}: the model cannot be written: {error.strerror}. Choose another folder."
-        ) from None
 
 
 def load_model(folder: Path) -> tuple[Model, str]:
@@ -107,7 +101,7 @@ def load_model(folder: Path) -> tuple[Model, str]:
         )
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}. {_REMEDY}") from None
-    except (ValidationError, ValueError, KeyError, TypeError, zipfile.BadZipFile):
+    except (ValueError, KeyError, TypeError, zipfile.BadZipFile):
         raise damaged(folder / INDEX) from None
     return model, _checksum(text)[:6]
 
@@ -119,8 +113,9 @@ def damaged(path: Path) -> InputError:
 def folder_stamp(folder: Path) -> tuple[tuple[str, int, int], ...]:
     """Differs whenever the folder's files do, and is cheap enough to poll; empty if there are none."""
     try:
+        # Unlike the time of the last write, `st_ctime` also moves when a file's rights are mended.
         return tuple(
-            sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in folder.iterdir())
+            sorted((path.name, path.stat().st_size, path.stat().st_ctime_ns) for path in folder.iterdir())
         )
     except OSError:
         return ()

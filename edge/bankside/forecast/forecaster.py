@@ -1,6 +1,6 @@
 """Raw readings in, a forecast message out."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from bankside.forecast.inputs import Input
 from bankside.forecast.model import Model, Prediction
 from bankside.forecast.readings import Grid, Readings
 from bankside.records.forecast import Forecast, ForecastPoint, InputFault
+from bankside.tables.times import to_datetime
 
 
 class Forecaster:
@@ -36,19 +37,18 @@ class Forecaster:
         model, version = load_model(folder)
         try:
             forecaster = cls(model, version)
-            if forecaster.forecast({forecaster.target: ([0], [forecaster.inputs[0].median])}, _EPOCH) is None:
-                raise damaged(folder)
-        except (
-            Exception
-        ) as error:  # an edited index can fail anywhere, and ONNX Runtime's errors have no base
+            trial = forecaster.forecast(
+                {forecaster.target: ([0], [forecaster.inputs[0].median])}, to_datetime(0)
+            )
+        except Exception as error:  # an edited index can fail anywhere; ONNX Runtime's errors have no base
             raise damaged(folder) from error
+        if trial is None:
+            raise damaged(folder)
         return forecaster
 
-    def step_at(self, time: datetime) -> datetime:
-        """The latest of the model's steps that is not after `time`; a backtest issues at these."""
-        return time - (time - _EPOCH - timedelta(seconds=self.model.layout.phase_s)) % timedelta(
-            seconds=self.step_s
-        )
+    def step_time_s(self, time_s: float) -> float:
+        """The time of the step that holds a reading: the first that is not before it."""
+        return float(self.model.layout.grid(time_s, time_s).start_s)
 
     def forecast(self, readings: Readings, issued_at: datetime, station: str = "") -> Forecast | None:
         """None if the target has no recent reading that can be trusted; `faults` then says why."""
@@ -91,6 +91,3 @@ class Forecaster:
     def _named(self, prediction: Prediction) -> dict[str, InputFault]:
         faults = zip(self.inputs, prediction.faults[0], strict=True)
         return {gauge.name: fault for gauge, code in faults if (fault := FAULTS[code])}
-
-
-_EPOCH = datetime.fromtimestamp(0, timezone.utc)

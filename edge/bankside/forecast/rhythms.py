@@ -3,9 +3,10 @@
 import numpy as np
 
 HOUR_S = 3600.0
-M2_S, DAY_S, WEEK_S = 12.4206012 * HOUR_S, 24 * HOUR_S, 168 * HOUR_S
+_M2_H = 12.4206012
+M2_S, DAY_S, WEEK_S = _M2_H * HOUR_S, 24 * HOUR_S, 168 * HOUR_S
 _TIDAL_H = {
-    "M2": 12.4206012,
+    "M2": _M2_H,
     "N2": 12.65834751,
     "K1": 23.93447213,
     "O1": 25.81933871,

@@ -1,7 +1,6 @@
 """A snapshot made whole and put on a common scale: what every kind of model starts from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -79,12 +78,8 @@ class Scaling:
 
     def unread_share(self, age: np.ndarray) -> np.ndarray:
         """The share (n, target's spans) of each span that lies after a reading of that age (n,)."""
-        lags = self._target_lags
+        lags = np.array(self.layout.target_lags)
         return np.clip((age[:, None] - lags[:-1]) / np.diff(lags), 0, 1)
-
-    @cached_property
-    def _target_lags(self) -> np.ndarray:
-        return np.array(self.layout.target_lags)
 
 
 def coarse_lags(layout: Layout) -> np.ndarray:

@@ -38,7 +38,7 @@ def check_forecast(site: Site) -> Iterator[Result]:
     forecaster = Forecaster.load(site.forecast.model)
     names = [*site.gauges, *[forecaster.target] * (site.level.source == "camera")]
     if site.forecast.history:
-        read_history([site.forecast.history], names)
+        read_history([site.forecast.history], names, forecaster.model.layout.kinds)
     finding = f"Model {forecaster.version} forecasts {forecaster.target}."
     if lacking := [gauge.name for gauge in forecaster.inputs if gauge.name not in names]:
         blind = forecaster.target in lacking
