@@ -7,9 +7,6 @@ The folder holds NAME/levels.csv.gz, and a README.md with a table of the baselin
 
 import argparse
 import json
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -20,6 +17,7 @@ import numpy as np
 from bankside.forecast.forecaster import Forecaster
 from bankside.forecast.history import read_history
 from bankside.tables.times import parse_time
+from tests.benchmarks.speed.timing import BANKSIDE, timed
 
 
 @dataclass(frozen=True)
@@ -34,28 +32,12 @@ class Case:
 
 def read_cases(folder):
     lines = (folder / "README.md").read_text().splitlines()
-    rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines if line.startswith("| ")][
-        1:
-    ]
+    _, *rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| ")]
     for name in dict.fromkeys(row[0] for row in rows):
         own = [row for row in rows if row[0] == name]
         horizons = [row[3].replace(" ", "") for row in own]
-        yield Case(
-            name,
-            folder / name / "levels.csv.gz",
-            *own[0][1:3],
-            horizons,
-            np.array([r[4:] for r in own], float),
-        )
-
-
-def bankside(*arguments):
-    """-> the JSON that the command printed, and its CPU seconds."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "bankside", *map(str, arguments), "--json"]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return json.loads(output), sum(after[:2]) - sum(before[:2])
+        baselines_m = np.array([row[4:] for row in own], float)
+        yield Case(name, folder / name / "levels.csv.gz", *own[0][1:3], horizons, baselines_m)
 
 
 def forecast_ms(model, history, at):
@@ -93,23 +75,38 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for case in read_cases(arguments.folder):
             out = (arguments.keep or Path(scratch)) / case.name
-            _, training_s = bankside(
-                *("train", "forecast", case.path, "--until", case.test_start, "--target", case.target),
+            model, horizons = out / "model", ",".join(case.horizons)
+            training = timed(
+                *(Path(scratch), BANKSIDE, "train", "forecast", case.path, "--until", case.test_start),
                 *(
+                    "--target",
+                    case.target,
                     "--horizons",
-                    ",".join(case.horizons),
+                    horizons,
                     "--method",
                     arguments.method,
                     "--out",
-                    out / "model",
+                    model,
                 ),
             )
-            scores, backtest_s = bankside(
-                *("backtest", case.path, "--model", out / "model", "--from", case.test_start),
-                *("--csv", out / "forecasts.csv", "--plots", out),
+            backtest = timed(
+                *(
+                    Path(scratch),
+                    BANKSIDE,
+                    "backtest",
+                    case.path,
+                    "--model",
+                    model,
+                    "--from",
+                    case.test_start,
+                ),
+                *("--csv", out / "forecasts.csv", "--plots", out, "--json"),
             )
-            one_ms = forecast_ms(out / "model", case.path, parse_time(case.test_start))
-            print(case.name, f"training {training_s:.0f} s, backtest {backtest_s:.1f} s, one {one_ms:.1f} ms")
+            scores = json.loads(backtest.output.read_text())
+            print(
+                f"{case.name} training {training.cpu_s:.0f} s, backtest {backtest.cpu_s:.1f} s,",
+                f"one {forecast_ms(model, case.path, parse_time(case.test_start)):.1f} ms",
+            )
             ratios += [report(*each) for each in zip(scores, case.baselines_m, strict=True)]
     print(f"Geometric mean against the better baseline: {np.exp(np.mean(np.log(ratios))):.3f}")
 
