@@ -21,9 +21,9 @@ def demo(seconds: float | None, measurements: int | None, as_json: bool) -> None
     interrupted = catch_stop_signals()
     start_logging(logging.WARNING)
 
-    from bankside.cli.demo_broker import embedded_broker
-    from bankside.cli.demo_console import Console
-    from bankside.cli.demo_river import DemoRiver
+    from bankside.cli.demos.broker import embedded_broker
+    from bankside.cli.demos.console import Console
+    from bankside.cli.demos.river import DemoRiver
     from bankside.daemon.station import run_station
     from bankside.site.loading import load_site
 

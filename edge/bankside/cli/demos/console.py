@@ -6,7 +6,7 @@ import time
 import click
 from paho.mqtt.client import MQTTMessage
 
-from bankside.cli.demo_river import GAUGES, STEP_MINUTES, STEP_S, DemoRiver
+from bankside.cli.demos.river import GAUGES, STEP_MINUTES, STEP_S, DemoRiver
 from bankside.mqtt.client import connect, new_client
 from bankside.records.forecast import Forecast
 from bankside.records.level import Level
