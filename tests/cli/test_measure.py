@@ -92,6 +92,24 @@ def test_an_unknown_picture_format_is_refused_before_measuring(tmp_path, name):
     assert f"{name}: this is no picture format" in result.stderr
 
 
+def test_a_survey_height_given_as_the_level_is_pointed_out(tmp_path):
+    river = clip("foam").copy_to(tmp_path, settings={"section": {"gauge_zero_m": 100}})
+
+    result = measure(river, river.video, "--json")
+
+    assert json.loads(result.stdout)["discharge_m3_s"] is None
+    assert "--level 101.4 is outside the section, which runs from 0.00 to 3.00 m" in result.stderr
+
+
+def test_a_report_with_nowhere_to_go_is_refused_before_measuring(tmp_path):
+    river = clip("foam")
+
+    result = measure(river, river.video, "--report", tmp_path / "missing" / "report.html")
+
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "there is no folder" in result.stderr
+
+
 def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "bankside", "--help"]
 

@@ -51,7 +51,10 @@ class PluginGroup(click.Group):
 @click.group("commands", cls=PluginGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="bankside")
 def bankside() -> None:
-    """Gauge a river with a camera on its bank."""
+    """Gauge a river with a camera on its bank.
+
+    Try `demo` first. A station goes through `setup`, `measure`, `check` and `run`.
+    """
 
 
 bankside.add_command(PluginGroup("train", help="Train the angle classifier or a forecast model."))

@@ -20,10 +20,16 @@ def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float
     return value
 
 
-def _picture(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+def _placed(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Choose another place.")
+    return path
+
+
+def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     if path and path.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"{path}: this is no picture format. End the name in {', '.join(PICTURE_SUFFIXES)}.")
-    return path
+    return _placed(context, option, path)
 
 
 @click.command()
@@ -47,7 +53,9 @@ def _picture(_: click.Context, __: click.Parameter, path: Path | None) -> Path |
     callback=_picture,
     help="Draw the lines, space-time images and profile into this picture.",
 )
-@click.option("--report", type=_FILE, help="Write the evidence as one self-contained HTML page.")
+@click.option(
+    "--report", type=_FILE, callback=_placed, help="Write the evidence as one self-contained HTML page."
+)
 def measure(
     clips: tuple[Path, ...],
     site_path: Path,
@@ -64,6 +72,13 @@ def measure(
     from bankside.site.loading import load_site
 
     calibration = load_calibration(load_site(site_path))
+    section = calibration.section
+    if level_m is not None and not section.lowest_m < level_m <= section.bed_m.max():
+        click.echo(
+            f"Warning: --level {level_m:g} is outside the section, which runs from {section.lowest_m:.2f} to "
+            f"{section.bed_m.max():.2f} m above the gauge zero.",
+            err=True,
+        )
     writers = [
         (entry_points(group="bankside.reports")[name].load(), path)
         for name, path in (("plot", plot), ("page", report))

@@ -7,7 +7,6 @@ or the new one, and a copy that stopped halfway is refused.
 import hashlib
 import io
 import json
-import os
 import re
 import zipfile
 from pathlib import Path
@@ -17,6 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from bankside.errors import InputError, writing
+from bankside.files import write_whole
 from bankside.forecast.intervals import Intervals
 from bankside.forecast.layout import Layout
 from bankside.forecast.members import Member
@@ -57,7 +57,6 @@ def save_model(model: Model, folder: Path) -> None:
     }
     np.savez(numbers := io.BytesIO(), **arrays)  # type: ignore[arg-type]
     with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
         index = _Index(
             format=FORMAT,
             trained_until_s=model.trained_until_s,
@@ -71,7 +70,7 @@ def save_model(model: Model, folder: Path) -> None:
             ],
             layout=model.layout,
         )
-        _write(folder / INDEX, index.model_dump_json(indent=1).encode())
+        write_whole(folder / INDEX, index.model_dump_json(indent=1).encode())
         named = {index.numbers, *(each.file for each in index.members)}
         for path in folder.iterdir():
             if re.match(_PART, path.name) and path.name not in named:
@@ -127,7 +126,7 @@ def _checksum(data: bytes) -> str:
 
 def _write_part(folder: Path, stem: str, suffix: str, data: bytes) -> str:
     name = f"{stem}.{_checksum(data)}.{suffix}"
-    _write(folder / name, data)
+    write_whole(folder / name, data)
     return name
 
 
@@ -136,12 +135,3 @@ def _read_part(folder: Path, name: str) -> bytes:
     if _checksum(data) != name.split(".")[1]:
         raise damaged(folder / name)
     return data
-
-
-def _write(path: Path, data: bytes) -> None:
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
