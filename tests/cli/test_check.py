@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from bankside.cli.checks import gateway
+from bankside.cli.checks.broker import check_broker
 from bankside.cli.main import bankside
 from bankside.forecast.fitting import fit_ridge_model
 from bankside.forecast.folder import save_model
@@ -188,6 +189,17 @@ def test_a_broker_that_refuses(tmp_path, password, version, name, expected):
     assert password not in checked.output
 
 
+def test_a_site_that_names_no_broker_is_told_so(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+
+    (result,) = check_broker(load_site(write_site(tmp_path)))
+
+    assert result.status == "failed" and "names no broker" in result.remedy
+
+
 def test_each_gauge_is_judged_by_its_last_message(tmp_path, broker):
     now_s = time.time()
     retained = {
@@ -223,6 +235,27 @@ def test_each_gauge_is_judged_by_its_last_message(tmp_path, broker):
         ("stored", "ok", "2.5"),
     ]:
         assert checked[f"gauge {name}"].startswith(status) and words in checked[f"gauge {name}"]
+
+
+@pytest.mark.parametrize(
+    ("levels_m", "confirmed", "status", "words"),
+    [
+        ([1.6, 2.9], [1, 0], "warning", "unconfirmed jump from 1.6"),
+        ([1.6, 2.9, 1.7], [1, 0, 1], "ok", "It read 1.7"),
+        ([1.6, 1.6], [1, 0], "warning", "stands still"),
+        ([1.6, 160], [1, 0], "failed", "scale and offset"),
+        ([160], [0], "failed", "scale and offset"),
+    ],
+)
+def test_a_reading_that_the_daemon_doubts_is_reported(tmp_path, broker, levels_m, confirmed, status, words):
+    path = write_site(tmp_path, gauges={"here": {"topic": "here"}}, level={"gauge": "here"}, **links(broker))
+    times_s = time.time() - 300 + 60 * np.arange(len(levels_m))
+    database, _ = open_store(load_site(path), time.time())
+    insert(database, "readings", gauge="here", time_s=times_s, value=levels_m, confirmed=confirmed)
+
+    said = Checked(path, wait_s=0)["gauge here"]
+
+    assert said.startswith(status) and words in said
 
 
 def test_a_gateway_with_a_full_disk_a_damaged_store_a_taken_port_and_no_date(tmp_path, broker, monkeypatch):

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bankside.cli.checks.camera import judge_stream
+from bankside.cli.checks.geometry import GRAZING_DEG, view_angles_deg
 from bankside.geometry.calibration import Calibration
 from bankside.geometry.lines import Lines, lay_lines
 from bankside.video.probe import Probe
 from bankside_calibration.setup.findings import Finding
 
-LEAST_ANGLE_DEG = 15.0
 LEAST_PX_PER_M = 15.0  # foam is some 20 cm across, and needs three pixels
 MOST_SCALE_ERROR = 0.02
 MOST_POOR_SHARE = 0.25  # of the lines
 LEAST_FREEBOARD_M = 0.3
-LEAST_FPS = 10.0
-LEAST_BITS_PER_PIXEL = 0.02  # a frame; 1 Mb/s at 1080p25
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,7 @@ def sight_of(calibration: Calibration, lines: Lines) -> Sight | None:
         return None
     camera, ends_m = calibration.camera, lines.ends_m(calibration)[:, lines.seen]
     px_per_m = np.linalg.norm(np.diff(camera.project(ends_m), axis=0)[0], axis=1) / lines.length_m[lines.seen]
-    angle_deg = None
-    if camera.position_m is not None:
-        to_camera_m = camera.position_m - ends_m.mean(axis=0)
-        angle_deg = np.degrees(np.arcsin(to_camera_m[:, 2] / np.linalg.norm(to_camera_m, axis=1)))
-    return Sight(angle_deg, px_per_m, camera.scale_error(*ends_m))
+    return Sight(view_angles_deg(calibration, lines), px_per_m, camera.scale_error(*ends_m))
 
 
 def advise_on_view(calibration: Calibration, level_m: float) -> Iterator[Finding]:
@@ -71,9 +66,9 @@ def _doubts(sight: Sight) -> Iterator[str]:
             "The points do not fix the camera's position, so it can measure only near their height. "
             "Add points at other heights, or fit the lens."
         )
-    elif (grazing := sight.angle_deg < LEAST_ANGLE_DEG).mean() > MOST_POOR_SHARE:
+    elif (grazing := sight.angle_deg < GRAZING_DEG).mean() > MOST_POOR_SHARE:
         yield (
-            f"The view is grazing: {grazing.sum()} lines are seen at less than {LEAST_ANGLE_DEG:g}°, down to "
+            f"The view is grazing: {grazing.sum()} lines are seen at less than {GRAZING_DEG:g}°, down to "
             f"{sight.angle_deg.min():.0f}°. Waves then hide the water behind them. Mount the camera higher."
         )
     if (coarse := sight.px_per_m < LEAST_PX_PER_M).mean() > MOST_POOR_SHARE:
@@ -89,11 +84,7 @@ def _doubts(sight: Sight) -> Iterator[str]:
 
 
 def advise_on_stream(probe: Probe) -> Iterator[Finding]:
-    if not (probe.fps and probe.bitrate_bit_s):
-        return
-    if probe.fps < LEAST_FPS:
-        text = f"{probe.fps:.0f} frames a second are too few for fast water. Set the camera to 25."
-        yield Finding("picture", "warning", text)
-    if probe.bitrate_bit_s < LEAST_BITS_PER_PIXEL * probe.fps * probe.size[0] * probe.size[1]:
-        text = f"At {probe.bitrate_bit_s / 1e6:.1f} Mb/s the encoder smears the water, which then reads slow."
-        yield Finding("picture", "warning", text + " Raise the bitrate, and switch H.264+ or H.265+ off.")
+    """What `check` will say of it. A clip of one frame has no rates to judge."""
+    for result in judge_stream(probe, None) if probe.fps else ():
+        if result.status != "ok":
+            yield Finding("picture", "warning", f"{result.finding} {result.remedy}")

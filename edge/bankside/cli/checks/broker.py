@@ -9,7 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
 from bankside.cli.checks.result import Result
-from bankside.mqtt.client import CONNECT_TIMEOUT_S, BrokerError, connect, hang_up, new_client
+from bankside.mqtt.client import CONNECT_TIMEOUT_S, BrokerError, connect, hang_up, new_client, poll
 from bankside.site.links import BrokerSettings
 from bankside.site.settings import Site
 
@@ -29,7 +29,7 @@ def visiting(broker: BrokerSettings) -> Iterator[Client]:
 
 def listen_until(client: Client, done: Callable[[], object], limit_s: float) -> None:
     deadline_s = time.monotonic() + limit_s
-    while not done() and time.monotonic() < deadline_s and not client.loop(0.1):
+    while not done() and time.monotonic() < deadline_s and poll(client, 0.1):
         pass
 
 
@@ -44,7 +44,8 @@ def check_broker(site: Site) -> Iterator[Result]:
                 yield Result("broker", "ok", finding)
             yield _publish(client, f"{mqtt.prefix}/{site.station.id}", by_echo=mqtt.version != "5")
     except BrokerError as error:
-        yield Result("broker", "failed", str(error))
+        unnamed = "The site file names no broker. Enter one in `bankside setup`, under Connect."
+        yield Result("broker", "failed", str(error), "" if "mqtt" in site.model_fields_set else unnamed)
 
 
 def _publish(client: Client, root: str, *, by_echo: bool) -> Result:

@@ -26,7 +26,11 @@ def check_camera(calibration: Calibration) -> Iterator[Result]:
         return
     yield Result("camera", "ok", f"It sends {probe.codec} at {probe.size[0]}x{probe.size[1]}.")
     yield _picture(probe, calibration)
-    yield _frame_rate(probe, site.camera.fps)
+    yield from judge_stream(probe, site.camera.fps)
+
+
+def judge_stream(probe: Probe, stated_fps: float | None) -> Iterator[Result]:
+    yield _frame_rate(probe, stated_fps)
     if probe.bitrate_bit_s and probe.fps:
         finding = f"{probe.bitrate_bit_s / 1e6:.2f} Mb/s."
         wanted_bit_s = LEAST_BITS_PER_PIXEL * probe.fps * min(probe.size[0] * probe.size[1], 1920 * 1080)

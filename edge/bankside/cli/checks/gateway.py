@@ -33,9 +33,10 @@ def check_disk(site: Site) -> Iterator[Result]:
     finding = (
         f"{folder} has {free_mb:.0f} MB free; the store takes {used_mb:.0f} of {site.store.max_mb:.0f} MB."
     )
-    if free_mb < max(LEAST_FREE_MB, site.store.max_mb - used_mb):
-        status = "failed" if free_mb < LEAST_FREE_MB else "warning"
-        yield Result("disk", status, finding, "Free some space, or lower store.max_mb.")  # type: ignore[arg-type]
+    if free_mb < LEAST_FREE_MB:
+        yield Result("disk", "failed", finding, "Free some space.")
+    elif free_mb < site.store.max_mb - used_mb:
+        yield Result("disk", "warning", finding, "Free some space, or lower store.max_mb.")
     else:
         yield Result("disk", "ok", finding)
 

@@ -1,6 +1,7 @@
 """Each gauge's last message: from its broker if one comes, else from the daemon's store."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from bankside.cli.checks.geometry import judge_level
 from bankside.cli.checks.result import Result, ago
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
+from bankside.level.comparison import FLAT_M
 from bankside.level.known import AHEAD_S
 from bankside.level.payloads import Sample, UnusableError, read_payload
 from bankside.mqtt.client import CONNECT_TIMEOUT_S, BrokerError
@@ -19,6 +21,7 @@ from bankside.site.links import BrokerSettings
 from bankside.site.settings import Site
 from bankside.store.evidence import Evidence
 from bankside.store.folder import state_folder
+from bankside.tables.times import to_datetime
 
 Heard = Sample | UnusableError
 
@@ -74,7 +77,8 @@ def _judge(calibration: Calibration, name: str, heard: Heard | None) -> Result:
     gauge = site.gauges[name]
     if isinstance(heard, UnusableError):
         return Result(check, "failed", f"On {gauge.topic}, {heard}")
-    dated = [sample for sample in (heard, _stored(site, name)) if sample and sample.time_s]
+    confirmed, doubted = _stored(site, name)
+    dated = [sample for sample in (heard, doubted, confirmed) if sample and sample.time_s]
     if not dated and heard:
         finding = f"It retained {heard.value:g} with no time, so only its next message will count."
         return Result(check, "warning", finding, "Set time_field, if its messages have a time.")
@@ -90,13 +94,25 @@ def _judge(calibration: Calibration, name: str, heard: Heard | None) -> Result:
     if age_s > (gauge.max_age_s or site.level.max_age_s):
         remedy = "Check its power and its link, or raise max_age_s if it reports that seldom."
         return Result(check, "failed", f"{finding} That is stale.", remedy)
-    if site.level.source == "gauge" and name == site.level.gauge:
-        return judge_level(check, finding, value, calibration.section)
-    return Result(check, "ok", finding)
+    if site.level.source != "gauge" or name != site.level.gauge:
+        return Result(check, "ok", finding)
+    result = judge_level(check, finding, value, calibration.section)
+    if result.status == "failed" or not (doubted and confirmed and doubted.value == value):
+        return result
+    if abs(value - confirmed.value) <= 2 * FLAT_M:
+        finding += " It stands still while the camera sees the river move, so it is not believed."
+        return Result(check, "warning", finding, "Free its float, or clean its sensor.")
+    finding += (
+        f" That is an unconfirmed jump from {confirmed.value:g}; it counts once a reading bears it out."
+    )
+    return Result(check, "warning", finding, "Compare it with the staff gauge.")
 
 
-def _stored(site: Site, name: str) -> Sample | None:
+def _stored(site: Site, name: str) -> tuple[Sample | None, Sample | None]:
+    """-> the last confirmed reading, and the newest of those since."""
     with suppress(InputError), Evidence(state_folder(site)) as store:  # the store has a check of its own
-        if reading := store.last_reading(name):
-            return Sample(reading.value, reading.time_s)
-    return None
+        confirmed = store.last_reading(name)
+        since = store.readings(name, to_datetime(confirmed.time_s) if confirmed else None)
+        doubted = deque((Sample(row.value, row.time_s) for row in since if not row.confirmed), maxlen=1)
+        return Sample(confirmed.value, confirmed.time_s) if confirmed else None, next(iter(doubted), None)
+    return None, None

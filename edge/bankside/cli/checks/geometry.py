@@ -6,7 +6,7 @@ import numpy as np
 
 from bankside.cli.checks.result import Result
 from bankside.geometry.calibration import Calibration
-from bankside.geometry.lines import lay_lines
+from bankside.geometry.lines import Lines, lay_lines
 from bankside.geometry.section import Section
 from bankside.level.waterline.finder import IMPOSSIBLE, IMPOSSIBLE_REMEDY, WaterlineFinder
 
@@ -33,9 +33,11 @@ def check_geometry(calibration: Calibration) -> Iterator[Result]:
 
 
 def _waterline(calibration: Calibration) -> Result:
+    gauged = calibration.site.level.source == "gauge"
     if WaterlineFinder(calibration).possible:
-        return Result("waterline", "ok", "The section is in view, so the camera can look for the level.")
-    if calibration.site.level.source == "gauge":
+        role = "can stand in for the gauge" if gauged else "alone gives the level: level.gauge names no gauge"
+        return Result("waterline", "ok", f"The section is in view, and the camera {role}.")
+    if gauged:
         remedy = f"{IMPOSSIBLE_REMEDY} Or set level.camera_fallback to false."
         return Result("waterline", "warning", f"{IMPOSSIBLE} It cannot stand in for the gauge.", remedy)
     return Result("waterline", "failed", IMPOSSIBLE, f"{IMPOSSIBLE_REMEDY} Or name a gauge in level.gauge.")
@@ -73,17 +75,24 @@ def _fit(calibration: Calibration) -> Result:
     return Result("fit", "ok", finding)
 
 
+def view_angles_deg(calibration: Calibration, lines: Lines) -> np.ndarray | None:
+    """Below the horizon, to each line in view. None if the camera's position is unknown."""
+    if (position_m := calibration.camera.position_m) is None:
+        return None
+    to_camera_m = position_m - lines.ends_m(calibration)[:, lines.seen].mean(axis=0)
+    return np.degrees(np.arcsin(to_camera_m[:, 2] / np.linalg.norm(to_camera_m, axis=1)))
+
+
 def _view(calibration: Calibration) -> Result:
-    site, section, position_m = calibration.site, calibration.section, calibration.camera.position_m
+    site, section = calibration.site, calibration.section
     top_m = section.brim_m if section.brim_m > section.lowest_m else section.bed_m.max()
     shares, angles_deg = {}, []
     for level_m in section.lowest_m + np.array(DEPTH_SHARES) * (top_m - section.lowest_m):
         lines = lay_lines(calibration, level_m)
         flow = lines.depth_m ** (5 / 3) if lines else np.zeros(0)
         shares[level_m] = flow[lines.seen].sum() / flow.sum() if lines and flow.any() else 0.0
-        if lines and lines.seen.any() and position_m is not None:
-            sight_m = position_m - section.points_m(lines.chainage_m[lines.seen], level_m)
-            angles_deg.append(np.degrees(np.median(np.arctan2(sight_m[:, 2], np.hypot(*sight_m[:, :2].T)))))
+        if lines and lines.seen.any() and (each_deg := view_angles_deg(calibration, lines)) is not None:
+            angles_deg.append(np.median(each_deg))
     parts = ", ".join(f"{share:.0%} at {level_m:.2f} m" for level_m, share in shares.items())
     finding = f"Share of the flow in view, by level: {parts}."
     if max(shares.values()) < site.measure.least_share:

@@ -37,6 +37,5 @@ def check_station(site_path: Path, wait_s: float) -> Iterator[Result]:
         except InputError as error:
             yield Result(name, "failed", str(error), bad_file=True)
     if "camera" not in parts:
-        yield Result(
-            "camera", "skipped", "This site measures clips. To run a station, add camera.url and mqtt."
-        )
+        remedy = "For a station, enter the camera and the broker in `bankside setup`, under Connect."
+        yield Result("camera", "skipped", "This site can only measure clips.", remedy)
