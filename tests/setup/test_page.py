@@ -3,8 +3,10 @@
 import json
 import math
 import os
+import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from itertools import combinations
 
@@ -12,9 +14,13 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from bankside.cli.checks.station import check_station
 from bankside.site.loading import load_site
 from tests.setup.surveying import surveyed, write_list
+from tests.support.broker import Broker
 from tests.support.clips import clip
+from tests.support.rtsp import RtspCamera
+from tests.support.waiting import free_port
 
 expect.set_options(timeout=90_000)
 
@@ -133,7 +139,7 @@ def test_from_a_clip_and_a_muddled_survey_to_the_true_discharge(browser, serve, 
         user.wait()
         user.shoot("5-masks")
 
-        user.press("Next")
+        user.go("finish")
         user.press("Run a trial")
         expect(page.locator("[data-panel=finish]")).to_contain_text("begins on the right bank")
         expect(page.locator("#save")).to_be_disabled()
@@ -155,6 +161,49 @@ def test_from_a_clip_and_a_muddled_survey_to_the_true_discharge(browser, serve, 
     discharge_m3_s = measured_m3_s(river.video, site_path, 1.4)
     assert discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(), rel=0.03)
     assert shown_m3_s == pytest.approx(discharge_m3_s, rel=0.005)
+
+
+def test_a_site_for_clips_becomes_a_station_without_an_editor(browser, serve, tmp_path):
+    river = clip("foam")
+    http = {"listen": f"127.0.0.1:{free_port()}"}
+    site_path = river.copy_to(tmp_path / "site", settings={"http": http}).site
+    users, laptop = {"007": "s3cret #1"}, {"viewport": {"width": 1366, "height": 768}}
+
+    with Broker(tmp_path, users=users) as broker, RtspCamera(river.video, tmp_path) as camera:
+        address = serve(site_path, "--clip", river.video)
+        with technician_at(browser, address, river.scene, tmp_path, **laptop) as user:
+            page = user.page
+            user.enter("Today's gauge reading", f"{river.scene.level_m:g}")
+            page.get_by_label("The pink lines lie on the water's edge").click()
+            user.go("connect")
+            for label, text in {
+                "Its password": camera.password,
+                "Stream address": camera.url,
+                "Host": "127.0.0.1",
+                "Port": str(broker.port),
+                "User's password": users["007"],
+                re.compile(r"^User\s*$"): "007",
+                "Its topic": "gauges/mill",
+                "JSON field": "water.cm",
+                "Scale": "0,01",
+                "Offset": "100",
+            }.items():
+                user.enter(label, text)
+            user.shoot("connect")
+            user.press("Next")
+            page.get_by_label("The water flows as the arrows show").click()
+            user.press("Save the site")
+            expect(page.locator("#path")).to_contain_text(f'bankside check --site "{site_path}"')
+            assert "s3cret" not in page.request.get(f"{address}state").text() + site_path.read_text()
+
+        reading = {"water": {"cm": 140}, "time": time.time()}
+        broker.listen(login=("007", users["007"])).publish("gauges/mill", reading, retain=True)
+        results = {result.check: result for result in check_station(site_path, wait_s=60)}
+
+    assert {results[name].status for name in ("camera", "broker", "publish", "gauge here")} == {"ok"}
+    assert "It read 101.4" in results["gauge here"].finding
+    assert load_site(site_path).level.gauge == "here"
+    assert [path.stat().st_mode & 0o777 for path in site_path.parent.glob("*.secret")] == [0o600, 0o600]
 
 
 def test_with_a_phone_and_a_tape(browser, serve, tmp_path):
@@ -191,6 +240,8 @@ def test_with_a_phone_and_a_tape(browser, serve, tmp_path):
         page.get_by_label("The pink lines lie on the water's edge").tap()
         user.wait()
         user.shoot("4-water")
+        user.go("connect")
+        user.shoot("4-connect")
         user.go("finish")
         page.get_by_label("The water flows as the arrows show").tap()
         page.get_by_label("Surface coefficient").fill("85")

@@ -1,6 +1,7 @@
 import json
 import threading
 from http.client import HTTPConnection
+from urllib.request import urlopen
 
 import pytest
 
@@ -36,6 +37,11 @@ def test_another_page_changes_nothing(ask, headers):
     assert ask("/do/edit", RENAME)["state"]["draft"]["station"] == "renamed"
 
 
+def test_a_new_folder_may_stand_for_its_site_file(serve, tmp_path):
+    with urlopen(f"{serve(tmp_path / 'mill')}state", timeout=90) as response:
+        assert json.load(response)["state"]["path"] == str(tmp_path / "mill" / "site.yaml")
+
+
 def test_bad_input_gets_words_and_loses_nothing(ask, tmp_path):
     ask("/load/points?name=good.csv", "name,x,y,z\nA,1,2,3\nB,4,5,6\n")
     replies = {
@@ -49,6 +55,10 @@ def test_bad_input_gets_words_and_loses_nothing(ask, tmp_path):
         "Station: use only letters": ask("/do/edit", json.dumps({"fields": {"station": "a b"}})),
         "A value is missing": ask("/do/tape", json.dumps({"distances_m": {"AB": "ten"}})),
         "Write the camera's address": ask("/do/camera", json.dumps({"address": "camera"})),
+        "Enter the camera's address": ask("/do/camera", "{}"),
+        "Broker host: give the host name alone": ask(
+            "/do/edit", json.dumps({"fields": {"broker_host": "a:1"}})
+        ),
         "Take a picture": ask("/do/save", "{}"),
     }
 

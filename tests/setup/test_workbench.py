@@ -73,6 +73,43 @@ def test_reopening_keeps_all_that_was_not_changed(tmp_path, line_end):
     assert "hunter2" not in str(bench.state())
 
 
+def test_connections_are_changed_in_place_and_can_be_taken_away(tmp_path):
+    station = """\
+    03337000: {topic: usgs/a, scale: 0.3048}  # in feet
+level: {gauge: 03337000}
+mqtt: {host: old.example.org, username: mill, password_file: mqtt.secret, compact: true}
+"""
+    bench = opened(tmp_path, text=HAND_WRITTEN + station)
+    before = bench.files.path.read_text()
+
+    bench.edit({"gauge_topic": "usgs/b", "broker_host": "new.example.org"})
+    bench.save()
+    assert bench.files.path.read_text() == before.replace("usgs/a", "usgs/b").replace("old.", "new.")
+
+    bench.edit({"gauge_topic": None, "broker_username": None, "broker_port": 8883})
+    bench.save()
+    site = load_site(bench.files.path)
+    assert (site.level.source, list(site.gauges)) == ("camera", ["no"])
+    assert (site.mqtt.password_file, site.mqtt.tls, site.mqtt.compact) == (None, True, True)
+
+
+def test_a_new_level_gauge_does_not_take_over_another_gauge_and_its_scale(tmp_path):
+    bench = opened(tmp_path, text=HAND_WRITTEN.replace("no: {", "here: {"))
+
+    bench.edit({"gauge_topic": "gauges/mill"})
+    bench.save()
+
+    site = load_site(bench.files.path)
+    assert (site.gauges[site.level.gauge].scale, site.gauges["here"].topic) == (1, "gauges/no")
+
+
+def test_a_second_station_may_not_replace_the_survey_of_the_first(tmp_path):
+    opened(tmp_path)
+
+    with pytest.raises(InputError, match="a folder of its own"):
+        Workbench(tmp_path / "downstream.yaml")
+
+
 def test_masks_come_and_go(tmp_path):
     bench = opened(tmp_path, text=HAND_WRITTEN)
     masks = [[(0, 0), (90, 0), (0, 20)], [(5, 5), (9, 9), (5, 9)]]
@@ -208,7 +245,7 @@ def test_the_cameras_password_goes_to_its_own_file_and_nowhere_else(tmp_path):
     bench = Workbench(tmp_path / "site" / "site.yaml")
 
     with RtspCamera(river.video, tmp_path) as camera:
-        with pytest.raises(InputError, match="refused the user name or password") as refusal:
+        with pytest.raises(InputError, match=r"refused the user name or password.*“Password”") as refusal:
             bench.use_camera(camera.url, "wrong-s3cret")
         bench.use_camera(camera.url_with_password)
         confirm_and_save(bench)

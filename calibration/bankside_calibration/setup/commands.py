@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import sys
 import tempfile
@@ -29,6 +30,8 @@ def setup(site_path: Path, clip: Path | None, port: int, browser: bool) -> None:
     from bankside_calibration.setup.server import listen
     from bankside_calibration.setup.workbench import Workbench
 
+    if not site_path.suffix and not site_path.is_file():  # a new folder, as the installer would be given it
+        site_path /= "site.yaml"
     bench = Workbench(site_path)
     if clip:
         bench.use_clip(clip)
@@ -45,3 +48,5 @@ def setup(site_path: Path, clip: Path | None, port: int, browser: bool) -> None:
         if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.serve_forever()
+    if site_path.exists():
+        click.echo(f"\nNext: bankside check --site {shlex.quote(str(site_path))}", err=True)

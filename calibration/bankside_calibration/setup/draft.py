@@ -11,6 +11,7 @@ from bankside.site.base import Settings
 from bankside.site.gauging import Coefficient, Lens, Pixels, Polygon
 from bankside.site.settings import StationId
 from bankside.site.survey import MAX_CONTROL_POINTS, MAX_COORDINATE_M, ControlPoints, Survey
+from bankside_calibration.setup.connections import Connections
 
 Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Pixel = tuple[float, float]
@@ -35,7 +36,7 @@ class Tape(Settings):
     ends: tuple[Pixel | None, Pixel | None] = (None, None)
 
 
-class Draft(Settings):
+class Draft(Connections):
     station: StationId
     image_size: tuple[Pixels, Pixels] | None = None
     points: Annotated[list[Point], Field(max_length=MAX_CONTROL_POINTS)] = []
@@ -61,7 +62,8 @@ class Draft(Settings):
 
     @property
     def holds_pixels(self) -> bool:
-        return bool(self.lens or self.masks or any(point.pixel for point in self.points))
+        marks = [point.pixel for point in self.points] + list(self.tape.ends if self.tape else ())
+        return bool(self.lens or self.masks or any(marks))
 
     def placed_points(self) -> list[Point]:
         """Those whose height is known, each with it."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Step = Literal["picture", "points", "section", "water", "masks", "finish"]
+Step = Literal["picture", "points", "section", "water", "masks", "connect", "finish"]
 
 
 @dataclass(frozen=True)

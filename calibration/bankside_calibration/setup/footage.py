@@ -35,8 +35,15 @@ def from_camera(site: Site, login: Login | None) -> Footage:
     try:
         probe = probe_camera(camera_settings(site, login), site.state_dir, site.folder, seconds=2.0)
     except CameraError as error:
-        raise InputError(str(error)) from None
+        raise in_page_words(error) from None
     return Footage(probe.picture, "the camera", probe)
+
+
+def in_page_words(error: CameraError) -> InputError:
+    """The page has fields where the message names keys of site.yaml."""
+    return InputError(
+        str(error).replace("camera.url", "“Camera address”").replace("camera.password_file", "“Password”")
+    )
 
 
 def parse_login(address: str, password: str) -> Login:
@@ -45,7 +52,7 @@ def parse_login(address: str, password: str) -> Login:
     login, _, place = rest.rpartition("@")
     user, _, inside = login.partition(":")
     password = password or unquote(inside)
-    if scheme.lower() not in ("rtsp", "rtsps") or (password and not user):
+    if scheme.lower() not in ("rtsp", "rtsps") or not place or (password and not user):
         raise InputError(f"Write the camera's address, with its user, like {EXAMPLE}.")
     return Login(f"{scheme}://{user}{'@' if user else ''}{place}", password or None)
 

@@ -58,6 +58,8 @@ def _app(bench: Workbench, scratch: Path) -> Bottle:
         "edit": bench.edit,
         "confirm": bench.confirm,
         "camera": bench.use_camera,
+        "camera_login": bench.set_camera_login,
+        "broker_password": bench.set_broker_password,
         "tape": bench.tape_points,
         "trial": bench.run_trial,
         "save": bench.save,

@@ -14,16 +14,17 @@ import cv2
 import numpy as np
 
 from bankside.errors import InputError
-from bankside.site.loading import MAX_BYTES, parse_site
+from bankside.site.loading import MAX_BYTES, load_site, parse_site
 from bankside.site.settings import FORMAT, Site
 from bankside.site.survey import Profile, read_control_points, read_section
 from bankside.tables.reading import read_text
 from bankside.tables.writing import write_csv
 from bankside_calibration.importers.surveys import import_points, import_section
+from bankside_calibration.setup.connections import connection_changes, connections_of
 from bankside_calibration.setup.draft import Draft, Row, Tape, points_from, rows_from, station_id_from
 from bankside_calibration.setup.yaml_edits import Changes, edited
 
-POINTS, SECTION, PICTURE, SECRET = "control_points.csv", "section.csv", "picture.jpg", "camera.secret"
+POINTS, SECTION, PICTURE = "control_points.csv", "section.csv", "picture.jpg"
 NO_SIZE = (16, 16)
 
 
@@ -38,6 +39,8 @@ class SiteFiles:
 
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, path.absolute().parent
+        if not path.exists():
+            _refuse_shared_folder(path)
         self._stand_ins: dict[str, dict[str, Any]] = {
             "station": {"id": station_id_from(self.folder.name)},
             "camera": {"image_size": list(NO_SIZE), "control_points": POINTS},
@@ -77,8 +80,9 @@ class SiteFiles:
         section: list[Row] | None,
         picture: np.ndarray | None = None,
         login: Login | None = None,
+        broker_password: str | None = None,
     ) -> list[Path]:
-        """-> the files written. `picture` and `login` are None if they are as they were."""
+        """-> the files written. The last three are None if they are as they were."""
         changes, files = self._settings(draft), {}
         if draft.placed_points() != self._opened.points or not _reads(
             read_control_points, self.site.camera.control_points
@@ -95,8 +99,10 @@ class SiteFiles:
             files[PICTURE], changes["camera", "picture"] = encode_picture(picture), PICTURE
         if login:
             changes["camera", "url"] = login.url
-        if login and login.password is not None:
-            files[SECRET], changes["camera", "password_file"] = login.password.encode() + b"\n", SECRET
+        for heading, password in ("camera", login.password if login else None), ("mqtt", broker_password):
+            if password:
+                name = changes[heading, "password_file"] = f"{heading}.secret"
+                files[name] = password.encode() + b"\n"
         before = self._text()
         text = edited(before, ({} if before else {("format",): FORMAT}) | changes, self._stand_ins)
         site = parse_site(text, self.path)
@@ -118,6 +124,7 @@ class SiteFiles:
             gauge_zero_m=section.gauge_zero_m,
             surface_coefficient=section.surface_coefficient,
             reading_m=self.site.level.level_m,
+            **dict(connections_of(self.site)),
         )
 
     def _settings(self, draft: Draft) -> Changes:
@@ -126,7 +133,18 @@ class SiteFiles:
         keys = {"station": ("station", "id")}
         keys |= {name: ("camera", name) for name in ("image_size", "lens", "masks")}
         keys |= {name: ("section", name) for name in ("surface_coefficient", "gauge_zero_m", "crs")}
-        return {key: new[name] for name, key in keys.items() if new[name] != old[name]}
+        changes: Changes = {key: new[name] for name, key in keys.items() if new[name] != old[name]}
+        return changes | connection_changes(draft, self.site)
+
+
+def _refuse_shared_folder(path: Path) -> None:
+    """Saving would replace the other station's survey and picture, which have the same names."""
+    for other in path.parent.glob("*.y*ml"):
+        if _reads(load_site, other):
+            raise InputError(
+                f"{path}: this folder belongs to the station in {other.name}. "
+                f"Give a new station a folder of its own, or change that one with --site {other}."
+            )
 
 
 def with_section(draft: Draft, path: Path) -> Draft:
@@ -194,7 +212,7 @@ def _write_all(folder: Path, files: dict[str, bytes]) -> list[Path]:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".setup-") as staging:
             for name, data in files.items():
                 old, new = folder / name, Path(staging, name)
-                new.touch(0o600 if name == SECRET else 0o666)
+                new.touch(0o600 if name.endswith(".secret") else 0o666)
                 with new.open("wb") as file:
                     file.write(data)
                     os.fsync(file.fileno())

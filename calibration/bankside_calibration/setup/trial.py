@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
 from bankside.pipeline.frame import opening
 from bankside.pipeline.gauging import WaterLevel
@@ -11,6 +10,7 @@ from bankside.records.measurement import Measurement
 from bankside.video.camera import Camera
 from bankside.video.faults import CameraError
 from bankside.video.files import read_clip
+from bankside_calibration.setup.footage import in_page_words
 
 TRIAL_S = 20.0
 
@@ -27,6 +27,6 @@ def measure_trial(calibration: Calibration, level_m: float, clip: Path | None) -
     try:
         window = pipeline.read(opening(frames, min(TRIAL_S, site.measure.window_s)), level_m)
     except CameraError as error:
-        raise InputError(str(error)) from None
+        raise in_page_words(error) from None
     level = WaterLevel(level_m, "fixed", uncertainty_m=site.level.uncertainty_m)
     return pipeline.measure(window, level).measurement

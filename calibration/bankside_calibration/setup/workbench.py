@@ -8,6 +8,7 @@ from typing import Any
 
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
+from bankside.geometry.pixels import same_shape, size_of
 from bankside.records.measurement import Measurement
 from bankside.video.files import clip_duration_s, read_clip
 from bankside_calibration.importers.surveys import import_points
@@ -37,6 +38,7 @@ class Workbench:
         self.footage = None if picture is None else Footage(picture, "the site's saved picture")
         self.picture_number = 0
         self._login: Login | None = None
+        self._broker_password: str | None = None
         self._trial: tuple[str, Measurement] | None = None
         self.assembly = assemble(self.draft, self.files.site)
         self._saved = self._key()
@@ -63,11 +65,18 @@ class Workbench:
         self._use(footage.from_file(path, self.files.site.camera.fps))
 
     def use_camera(self, address: str = "", password: str = "") -> None:
-        if password and not address:
-            raise InputError("Enter the camera's address too, with the new password.")
-        login = footage.parse_login(address, password) if address else self._login
+        login = self._login_from(address, password)
+        if login is None and self.files.site.camera.url is None:
+            raise InputError("Enter the camera's address, or load a clip.")
         self._use(footage.from_camera(self.files.site, login))
         self._login = login
+
+    def set_camera_login(self, address: str, password: str) -> None:
+        """Untried, for a camera that only the gateway can reach."""
+        self._login, self._saved = self._login_from(address, password), ""
+
+    def set_broker_password(self, password: str) -> None:
+        self._broker_password, self._saved = password or None, ""
 
     def load_points(self, path: Path) -> str:
         imported = import_points(path, self.draft.crs)
@@ -128,8 +137,8 @@ class Workbench:
         assert self.assembly.section_m is not None
         section = self.draft.section or [(x, y, z) for x, y, z in self.assembly.section_m.tolist()]
         picture = self.footage.picture if self.footage and self.picture_number else None
-        written = self.files.save(self.draft, section, picture, self._login)
-        self._saved, self.unreadable = self._key(), []
+        written = self.files.save(self.draft, section, picture, self._login, self._broker_password)
+        self._saved, self.unreadable, self._broker_password = self._key(), [], None
         names = ", ".join(path.name for path in written)
         return f"Saved {names}." if written else "Nothing has changed."
 
@@ -138,6 +147,8 @@ class Workbench:
         if self.footage and self.footage.probe:
             found += advise_on_stream(self.footage.probe)
         found += self.assembly.findings
+        if self._broker_password and not self.draft.broker_username:
+            found.append(Finding("connect", "todo", "Enter the broker's user too, with its password."))
         if self.assembly.calibration is None:
             return found
         if not self._is_confirmed("waterline"):
@@ -181,12 +192,17 @@ class Workbench:
             "saved": self._saved == self._key() and self.files.path.exists(),
         }
 
+    def _login_from(self, address: str, password: str) -> Login | None:
+        if password and not address:
+            raise InputError("Enter the camera's address too, with the new password.")
+        return footage.parse_login(address, password) if address else self._login
+
     def _use(self, new: Footage) -> None:
-        height, width = new.picture.shape[:2]
+        width, height = size_of(new.picture)
         old = self.draft.image_size
         if old is None or not self.draft.holds_pixels:
             self._adopt(self.draft.changed(image_size=(width, height)))
-        elif abs(width * old[1] / (height * old[0]) - 1) > 0.01:
+        elif not same_shape((width, height), old):
             raise InputError(
                 f"This picture is {width}x{height}, and the marks and the lens are for {old[0]}x{old[1]}, "
                 "which has another shape. Use the same stream as before, or set up a new site."

@@ -29,7 +29,8 @@ def edited(text: str, changes: Changes, required: dict[str, dict[str, Any]]) -> 
     top: Changes = {keys: value for keys, value in changes.items() if len(keys) == 1}
     for (*headings, key), value in (top | missing | changes).items():  # the order of a new file
         group = root
-        for heading in headings:
+        for name in headings:
+            heading = _key_in(group, name)
             if group.get(heading) is None:
                 group[heading] = CommentedMap()
             group = group[heading]
@@ -54,7 +55,12 @@ def _set(group: CommentedMap, key: str, value: Any) -> None:
 
 
 def _remove(group: CommentedMap, key: str) -> bool:
-    return group.pop(key, None) is not None
+    return group.pop(_key_in(group, key), None) is not None
+
+
+def _key_in(group: CommentedMap, name: str) -> str | int:
+    """ruamel reads a gauge that is named by its number, such as 03337000, as an integer."""
+    return int(name) if name.isdecimal() and int(name) in group else name
 
 
 def _compact(value: Any, block: bool = False) -> Any:

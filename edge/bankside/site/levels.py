@@ -3,38 +3,40 @@
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from bankside.site.base import Settings
 from bankside.site.links import BrokerSettings
 
 
+def _subscribable(topic: str) -> str:
+    *parts, last = topic.split("/")
+    if "#" in parts or any(len(part) > 1 and set(part) & set("+#") for part in [*parts, last]):
+        raise ValueError("+ must fill a whole topic level, and # the last one")
+    return topic
+
+
+def _not_zero(scale: float) -> float:
+    if scale == 0:
+        raise ValueError("a scale of 0 would make every reading the same")
+    return scale
+
+
+Topic = Annotated[str, Field(min_length=1), AfterValidator(_subscribable)]
+Scale = Annotated[float, AfterValidator(_not_zero)]
+
+
 class GaugeSettings(Settings):
-    topic: Annotated[str, Field(min_length=1)]
+    topic: Topic
     field: str | None = None  # a path such as uplink_message.decoded_payload.distance
     time_field: str | None = None
     time_zone: ZoneInfo | None = None  # of times that state none; UTC if absent
-    scale: float = 1.0
+    scale: Scale = 1.0
     offset: float = 0.0
     lowest: float | None = None  # of the values that the sensor can give, after scale and offset
     highest: float | None = None
     max_age_s: PositiveFloat | None = None  # level.max_age_s if absent
     broker: BrokerSettings | None = None  # the station's own if absent
-
-    @field_validator("topic")
-    @classmethod
-    def _subscribable(cls, topic: str) -> str:
-        *parts, last = topic.split("/")
-        if "#" in parts or any(len(part) > 1 and set(part) & set("+#") for part in [*parts, last]):
-            raise ValueError("+ must fill a whole topic level, and # the last one")
-        return topic
-
-    @field_validator("scale")
-    @classmethod
-    def _not_zero(cls, scale: float) -> float:
-        if scale == 0:
-            raise ValueError("a scale of 0 would make every reading the same")
-        return scale
 
 
 class LevelSettings(Settings):

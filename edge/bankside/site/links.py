@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from bankside.site.base import Settings, SitePath
 
@@ -10,9 +18,19 @@ TLS_PORT = 8883
 HTTP_LOOPBACK = "127.0.0.1"
 
 
+def _bare_host(host: str) -> str:
+    if set(host) & set("/@ ") or host.count(":") == 1:
+        raise ValueError("give the host name alone; port, tls and username are set apart from it")
+    return host
+
+
+Host = Annotated[str, Field(min_length=1), AfterValidator(_bare_host)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
 class BrokerSettings(Settings):
-    host: Annotated[str, Field(min_length=1)] = "localhost"
-    port: Annotated[int, Field(ge=1, le=65535)] = 1883
+    host: Host = "localhost"
+    port: Port = 1883
     version: Annotated[Literal["5", "3.1.1"], BeforeValidator(lambda v: str(v).removesuffix(".0"))] = "5"
     username: str | None = None
     password_file: SitePath | None = None
@@ -33,13 +51,6 @@ class BrokerSettings(Settings):
         if str(keys.get("port")) == str(TLS_PORT) or keys.get("ca_file") or keys.get("cert_file"):
             keys = {"tls": True, **keys}
         return {"port": TLS_PORT, **keys} if keys.get("tls") is True else keys
-
-    @field_validator("host")
-    @classmethod
-    def _bare_host(cls, host: str) -> str:
-        if set(host) & set("/@ ") or host.count(":") == 1:
-            raise ValueError("give the host name alone; port, tls and username have keys of their own")
-        return host
 
     @model_validator(mode="after")
     def _complete(self) -> "BrokerSettings":

@@ -15,11 +15,13 @@ let step = "picture";
 const firstUnmarked = (marks) => (marks.includes(null) ? marks.indexOf(null) : null);
 
 /** An `input` that is refused keeps what was typed, and holds up saving until it is mended. */
-async function edit(fields, input = null) {
+async function send(path, values, input) {
   if (input) input.dataset.typed = "sent";
-  const taken = await act("do/edit", () => ({ fields: typeof fields === "function" ? fields() : fields }));
+  const taken = await act(path, values);
   if (input) input.dataset.typed = taken ? "" : "refused";
 }
+
+const edit = (fields, input) => send("do/edit", () => ({ fields: typeof fields === "function" ? fields() : fields }), input);
 
 /** A decimal comma is fine. What is no number goes as text, for the server to refuse. */
 function numberIn(input) {
@@ -163,7 +165,10 @@ $("#slider").oninput = ({ target }) => {
   });
 };
 $("#slider-back").onclick = () => edit({ shown_m: null });
-$("#sounded").onchange = ({ target }) => edit(() => ({ tape: { ...state.draft.tape, sounded_at_m: numberIn(target) } }));
+$("#sounded").onchange = ({ target }) => edit(() => ({ tape: { ...state.draft.tape, sounded_at_m: numberIn(target) } }), target);
+$("#camera-login").onchange = () =>
+  send("do/camera_login", { address: $("#stream").value, password: $("#stream-password").value }, $("#stream"));
+$("#broker-password").onchange = ({ target }) => act("do/broker_password", { password: target.value });
 $("#forget-lens").onclick = () => edit({ lens: null });
 $("#run-trial").onclick = () => {
   edit({ shown_m: null });

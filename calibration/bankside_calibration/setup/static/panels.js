@@ -16,6 +16,8 @@ export function showPanels(state, step, chosen) {
   if (river) showWater(state);
   const remove = (_, index) => html("button", { name: "unmask", value: index }, `Remove mask ${index + 1}`);
   $("#masks").replaceChildren(...draft.masks.map(remove));
+  $("#gauge-fields").hidden = !draft.gauge_topic;
+  $("#no-gauge").hidden = Boolean(draft.gauge_topic);
   showFinish(state);
 }
 
@@ -24,8 +26,9 @@ function fill(input, value) {
   if (input !== document.activeElement && !input.dataset.typed) input.value = value ?? "";
 }
 
-function showSteps({ findings, river, draft, saved }, step) {
-  const reached = { section: river, water: river, masks: draft.masks.length, finish: river && saved };
+function showSteps({ findings, river, draft, saved, camera_name }, step) {
+  const connect = camera_name && draft.broker_host;
+  const reached = { section: river, water: river, masks: draft.masks.length, connect, finish: river && saved };
   for (const tab of $$("nav button")) {
     const name = tab.dataset.step;
     const worst = SEVERITIES.find((severity) => findings.some((f) => f.step === name && f.severity === severity));
@@ -48,7 +51,8 @@ function findingBox({ severity, text, fix, step }, here) {
 }
 
 function showPicture({ picture, stream, draft, camera_name }) {
-  $("#address").placeholder = camera_name ? `as before: ${camera_name}` : "rtsp://viewer@192.0.2.10/Streaming/Channels/101";
+  const hint = camera_name ? `as before: ${camera_name}` : "rtsp://viewer@192.0.2.10/Streaming/Channels/101";
+  $("#address").placeholder = $("#stream").placeholder = hint;
   facts($("#picture-facts"), {
     From: picture?.name,
     Size: picture && draft.image_size.join(" × "),
@@ -111,9 +115,10 @@ function showWater({ draft, river }) {
   });
 }
 
-function showFinish({ trial, findings, saved, path }) {
+function showFinish({ trial, findings, saved, path, camera_name }) {
   $("#save").disabled = findings.some((finding) => finding.severity !== "warning");
-  $("#path").textContent = saved ? `Saved as ${path}. Next, run bankside check.` : `Saves to ${path}`;
+  const next = camera_name ? `Next, run: bankside check --site "${path}"` : "It can measure clips. A station needs Connect too.";
+  $("#path").textContent = saved ? `Saved. ${next}` : `Saves to ${path}`;
   $("#trial").hidden = !trial;
   if (!trial) return;
   const flow = trial.discharge_m3_s;

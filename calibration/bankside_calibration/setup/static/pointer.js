@@ -7,7 +7,7 @@ const FINE = 0.25; // a dragged mark moves this much slower than the finger
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
-/** `tool()` gives {size} and one of {mark, at, nudge} and {paint}; or {shores} only to look. */
+/** `tool()` gives {size} and one of {mark, nudge} and {paint}; or {shores} only to look. */
 export function watchPointer(tool) {
   const overlay = $("#overlay");
   let drag = null;
