@@ -128,8 +128,7 @@ def test_a_gauge_set_up_in_centimetres_gives_no_level_and_the_log_says_why(stati
 def test_of_a_flood_of_messages_few_are_kept_and_the_newest_is_among_them(station):
     for payload in [b"1.0"] * 5000 + [b"1.2"]:
         station.desk.inbox.receive(["here"], "gauges/here", payload, False)
-    while not levels(station) or levels(station)[-1][0] != 1.2:
-        station.desk.turn(0.1)
+    wait_for(lambda: station.desk.turn(0) or (1.2, True) in levels(station))
     assert len(levels(station)) < 500
     assert sum(outcomes(station).values()) == 5001
 

@@ -17,7 +17,7 @@ from bankside.store.schema import FILE_NAME
 from bankside.tables.reading import parse_table
 
 GROUP_S, GROUP_M = 900, 0.05
-BATCH_S = 14 * 86400  # SQLite sorts this much in memory; more would wear the flash with temporary files
+BATCH_S = 7 * 86400  # SQLite sorts this much in memory; more would wear the flash with temporary files
 SAME_BED_M = 0.002
 COLUMNS = ", ".join(MeasurementRow._fields)
 AMONG = "calibration IN (SELECT value FROM json_each(?))"
@@ -35,6 +35,7 @@ class Evidence(Archive):
             WHERE {IN_SPAN} AND quality = 'good' AND {AMONG}
                 AND level_m NOT NULL AND discharge_m3_s != 0 AND surface_coefficient > 0
             GROUP BY CAST(time_s / {GROUP_S} AS INTEGER), round(level_m / {GROUP_M}) ORDER BY mean_s"""
+        self._connection.execute("PRAGMA cache_size = 64")  # pages: each is read once
         following, end_s = "SELECT min(time_s) FROM measurements WHERE time_s >= ?", -math.inf
         while (first_s := next(self._rows(following, end_s))[0]) is not None:
             end_s = (first_s // BATCH_S + 1) * BATCH_S
@@ -64,7 +65,7 @@ class Evidence(Archive):
         return next(map(ReadingRow._make, self._rows(query, gauge)), None)
 
     def waiting(self) -> int:
-        return sum(count for (count,) in self._rows("SELECT count(*) FROM outbox"))
+        return next(self._rows("SELECT count(*) FROM outbox"))[0]
 
 
 def has_store(folder: Path) -> bool:

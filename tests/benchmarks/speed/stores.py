@@ -43,7 +43,7 @@ def page(options):
                 yield Row("`run`, until it answers", size, _since(started_s, daemon))
                 wait_for(lambda: "Rating:" in daemon.log)  # noqa: B023
                 yield Row("`run`, until the rating is fitted anew", size, _since(started_s, daemon))
-                centre.wait("foam/measurement")
+                wait_for(lambda: daemon.metric("measurement_quality") is not None)  # noqa: B023
                 for feature, paths in ANSWERS.items():
                     cost = _fetching(daemon, paths)
                     yield Row(feature, size, cost)
