@@ -110,6 +110,15 @@ def test_a_report_with_nowhere_to_go_is_refused_before_measuring(tmp_path):
     assert "there is no folder" in result.stderr
 
 
+def test_a_site_may_be_named_by_its_folder():
+    river = clip("foam")
+    words = ["measure", river.video, "--site", river.folder, "--level", "101.4", "--json"]
+
+    result = CliRunner().invoke(bankside, list(map(str, words)))
+
+    assert json.loads(result.stdout)["station"] == "foam"
+
+
 def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "bankside", "--help"]
 

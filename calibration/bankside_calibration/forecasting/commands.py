@@ -57,7 +57,10 @@ def forecast(
     as_json: bool,
     **history: Any,
 ) -> None:
-    """Train a level forecast on a history of gauges, and print how it did on periods held out."""
+    """Train a level forecast on a history of gauges.
+
+    It prints how the model did on periods that were held out.
+    """
     from typing import get_args
 
     from bankside.forecast.fitting import gather
@@ -113,7 +116,10 @@ def backtest(
     as_json: bool,
     **history: Any,
 ) -> None:
-    """Forecast from every step of a history as a gateway would have, and print the scores."""
+    """Score a forecast model on a history.
+
+    It forecasts from every step, as a gateway would have.
+    """
     from bankside.forecast.forecaster import Forecaster
     from bankside.forecast.history import read_history
     from bankside_calibration.forecasting.backtesting import run_backtest, write_forecasts

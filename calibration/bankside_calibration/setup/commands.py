@@ -30,8 +30,6 @@ def setup(site_path: Path, clip: Path | None, port: int, browser: bool) -> None:
     from bankside_calibration.setup.server import listen
     from bankside_calibration.setup.workbench import Workbench
 
-    if not site_path.suffix and not site_path.is_file():  # a new folder, as the installer would be given it
-        site_path /= "site.yaml"
     bench = Workbench(site_path)
     if clip:
         bench.use_clip(clip)

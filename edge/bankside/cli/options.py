@@ -4,11 +4,18 @@ from pathlib import Path
 
 import click
 
+
+def _site_file(_: click.Context, __: click.Parameter, path: Path) -> Path:
+    names_folder = path.is_dir() or not (path.suffix or path.exists())
+    return path / "site.yaml" if names_folder else path
+
+
 site_option = click.option(
     "--site",
     "site_path",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(path_type=Path),
+    callback=_site_file,
     default="site.yaml",
     show_default=True,
-    help="The station's site file.",
+    help="The station's site file, or its folder.",
 )

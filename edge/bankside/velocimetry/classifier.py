@@ -86,7 +86,10 @@ class Classifier:
         """TensorRT builds its engine now, for the largest and the smallest batch."""
         if self.provider != CPU:
             for count in (most_spectra, 1):
-                self.run(self._blank(count))
+                self.try_out(count)
+
+    def try_out(self, spectra: int = 1) -> None:
+        self.run(self._blank(spectra))
 
     def _blank(self, spectra: int) -> np.ndarray:
         return np.zeros((spectra, len(VIEWS), CHANNELS, self.size_px, self.size_px), np.float32)

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator
 
-import numpy as np
-
 from bankside.cli.checks.result import Result
 from bankside.forecast.forecaster import Forecaster
 from bankside.forecast.history import read_history
@@ -15,15 +13,12 @@ from bankside.site.settings import Site
 from bankside.store.folder import cache_folder
 from bankside.store.rating import load_rating
 from bankside.velocimetry.classifier import Classifier
-from bankside.velocimetry.views import CHANNELS, VIEWS
 
 
 def check_classifier(calibration: Calibration) -> Iterator[Result]:
     try:
         classifier = Classifier(cache_folder(calibration.site))
-        classifier.run(
-            np.zeros((1, len(VIEWS), CHANNELS, classifier.size_px, classifier.size_px), np.float32)
-        )
+        classifier.try_out()
     except Exception as error:  # ONNX Runtime's errors have no base class
         yield Result("model", "failed", f"The classifier does not run: {error}.", "Install bankside again.")
         return
