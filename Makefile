@@ -26,6 +26,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/demo.done: pyproject.toml | $(BIN)/python
+	@echo "Installing; the first time takes a minute or two."
 	$(BIN)/pip install --quiet --editable '.[demo]'
 	touch $@
 

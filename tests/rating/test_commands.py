@@ -53,7 +53,7 @@ def test_a_new_station_says_what_it_lacks(tmp_path):
     result = rating("--site", write_site(tmp_path))
 
     assert result.exit_code == 0
-    assert "too little to fit" in result.stdout
+    assert "no curve yet" in result.stdout
     assert not (tmp_path / "state").exists()
 
 

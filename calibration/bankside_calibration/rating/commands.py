@@ -28,7 +28,7 @@ def rating(
     plot: Path | None,
     as_json: bool,
 ) -> None:
-    """Print and plot the rating curve, and compare the camera with reference gaugings."""
+    """Print the rating curve, and compare it with gaugings."""
     from bankside_calibration.rating.printing import print_summary
     from bankside_calibration.rating.summary import summarise_gaugings, summarise_site
 
@@ -38,6 +38,10 @@ def rating(
     named = click.get_current_context().get_parameter_source("site_path") != ParameterSource.DEFAULT
     if gaugings and not named and not site_path.exists():
         fitted, summary = summarise_gaugings(gaugings, changes, levels_m)
+        if not units:  # without a section, nothing can show that they are feet
+            click.echo(
+                "Columns that state no unit are taken as metric. For feet, add --units feet.", err=True
+            )
     else:
         fitted, summary = summarise_site(site_path, changes, levels_m, time.time())
     if plot:

@@ -44,7 +44,7 @@ def export() -> None:
 @export.command()
 @span_options
 def levels(site_path: Path, start: str | None, end: str | None) -> None:
-    """Each gauge's readings, in the form that `train forecast` reads."""
+    """Each gauge's readings, as `train forecast` reads them."""
     from bankside.cli.exports.levels import level_table
     from bankside.tables.writing import write_csv
 
@@ -109,7 +109,7 @@ def daily(site_path: Path, start: str | None, end: str | None, zone: str, **chan
 @site_option
 @click.option("--out", type=click.Path(path_type=Path), help="A new folder.  [default: calibration-DIGEST]")
 def calibration(digest: str | None, site_path: Path, out: Path | None) -> None:
-    """List the calibrations that the station has used, or write one as a site folder."""
+    """List the stored calibrations, or write one as a site."""
     from bankside.cli.exports.calibrations import write_calibration
     from bankside.tables.times import to_datetime
     from bankside.tables.writing import write_csv

@@ -117,7 +117,9 @@ class Gauges:
     def _warning(self, outcome: Outcome, value: float) -> str | None:
         if outcome is Outcome.FUTURE:
             return "a reading is dated in the future. Check both clocks, and time_zone."
-        if outcome is Outcome.UNCONFIRMED and self.series.latest is None:
+        if outcome is Outcome.UNCONFIRMED and (last := self.series.latest):
+            return f"it jumped from {last.level_m:g} to {value:g} m. That counts once a reading bears it out."
+        if outcome is Outcome.UNCONFIRMED:
             lowest_m, highest_m = self._surveyed_m
             return (
                 f"{value:g} m is far from the surveyed section, which reaches from {lowest_m:.2f} to "

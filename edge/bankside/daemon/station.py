@@ -113,6 +113,9 @@ class Station:
             server.server_name,
             server.server_port,
         )
+        if gauge := self._site.gauges.get(self._desk.gauges.level_gauge or ""):
+            log.info("The level is expected on the topic %s.", gauge.topic)
+        log.info("The first measurement comes in about %g s.", self._site.measure.window_s)
         systemd.notify("READY=1")
         well = watch([*makers, *carriers], stopping)
         systemd.notify("STOPPING=1")

@@ -1,15 +1,14 @@
-"""What agencies' exports say about themselves outside their header: zone, unit and missing code."""
+"""What agencies' exports say about themselves outside their header: their unit and missing code."""
 
 import re
 
 from bankside.tables.headings import known_unit
+from bankside.tables.notes import note_above
 from bankside.tables.table import Table
 
 # Written in place of a reading by USGS and PEGELONLINE.
 NO_READING = ("ice", "eqp", "ssn", "bkw", "dis", "dry", "fld", "mnt", "rat", "zfl", "***", "xxx,xxx", "xxx")
 _USGS_UNITS = {"00065": "ft", "00062": "ft", "62614": "ft", "62615": "ft", "00060": "ft3/s"}
-_OFFSET = r"(?: ?[+\u2212-] ?\d[\d:]*(?:\.\d+)?)?"
-_ZONE_LINE = rf"(?im)^\W*(?:zeitbezug|zeitzone|time ?zone)[:;,=\s]+((?:[\w/(]|-(?=\D))*{_OFFSET})"
 _DAY_BLOCK = re.compile(r"(?m)^(\d\d\.\d\d\.\d{4})[ \t\r]*\n((?:[^#\n]*\n){1,20}?)((?:\d\d:\d\d#.*\n?)+)")
 
 
@@ -23,18 +22,11 @@ def join_day_blocks(text: str) -> str:
     return "\n".join([f"date;level [{unit}]" if unit else "date;level", *rows])
 
 
-def stated_zone(table: Table, time_columns: list[int]) -> str | None:
-    """From ZRXP's key, a line such as `Zeitbezug:;MEZ`, or a heading such as `Date Time, GMT-05:00`."""
-    headings = "\n".join(table.headings[column].text for column in time_columns)
-    in_heading = re.search(rf"(?i)(utc|gmt){_OFFSET}", headings)
-    return _above(table, r"[#|]TZ([^|]+)\|") or _above(table, _ZONE_LINE) or (in_heading and in_heading[0])
-
-
 def stated_unit(table: Table, column: int) -> str | None:
     """From the heading, ZRXP's key, a USGS parameter code or an EA measure's address."""
     if code := re.fullmatch(r"\d+_(\d{5})(_\d{5})?", table.headings[column].text):
         return _USGS_UNITS.get(code[1], f"USGS {code[1]}")
-    unit = table.headings[column].unit or known_unit(_above(table, r"[#|]CUNIT([^|]+)\|") or "")
+    unit = table.headings[column].unit or known_unit(note_above(table, r"[#|]CUNIT([^|]+)\|") or "")
     measure = table.find("measure")
     if measure is not None and (match := re.search(r"-\d+-(\w+)-\w+$", table.columns[measure].at(0))):
         return unit or known_unit(match[1])
@@ -42,8 +34,4 @@ def stated_unit(table: Table, column: int) -> str | None:
 
 
 def missing_words(table: Table) -> tuple[str, ...]:
-    return (*NO_READING, *filter(None, [_above(table, r"[#|]RINVAL([^|]+)\|")]))
-
-
-def _above(table: Table, pattern: str) -> str | None:
-    return match[1] if (match := re.search(pattern, "\n".join(table.preamble))) else None
+    return (*NO_READING, *filter(None, [note_above(table, r"[#|]RINVAL([^|]+)\|")]))

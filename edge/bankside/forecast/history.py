@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from bankside.errors import InputError
-from bankside.forecast.agencies import NO_READING, join_day_blocks, missing_words, stated_unit, stated_zone
+from bankside.forecast.agencies import NO_READING, join_day_blocks, missing_words, stated_unit
 from bankside.forecast.inputs import Kind, guess_kind, kind_by_name
 from bankside.forecast.readings import Series, in_order, is_reading
 from bankside.tables.cells import MISSING
 from bankside.tables.headings import M3_S_PER_UNIT, METRES_PER_UNIT, known_unit, parse_heading, simplified
+from bankside.tables.notes import stated_zone
 from bankside.tables.reading import parse_table, read_text
 from bankside.tables.table import Table
 from bankside.tables.times import is_time

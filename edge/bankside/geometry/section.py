@@ -53,6 +53,11 @@ class Section:
         """The level above which water spreads beyond the survey."""
         return float(min(self.bed_m[0], self.bed_m[-1]))
 
+    @property
+    def ceiling_m(self) -> float:
+        """As far above the survey as that is high: a higher level is more likely a mistake than a flood."""
+        return float(self.bed_m.max() + np.ptp(self.bed_m))
+
     def depth_m(self, chainage_m: np.ndarray, level_m: float) -> np.ndarray:
         bed_m = np.interp(chainage_m, self.chainage_m, self.bed_m, left=np.inf, right=np.inf)
         return np.maximum(level_m - bed_m, 0.0)

@@ -34,7 +34,7 @@ def strays(
     if len(found) <= NEIGHBOURS:
         return stray
     typical_m_s = np.median(np.abs(velocity_m_s[found]))
-    for place, index in enumerate(found):
+    for place, index in enumerate(found.tolist()):
         beside = found[[abs(place - 1), place + 1 if place + 1 < len(found) else place - 1]]
         if depth_m[index] > CHANNEL_DEPTHS * depth_m[beside].max():
             continue

@@ -22,6 +22,7 @@ def read(folder, text, reader=read_gaugings, **settings):
             "Gaugings\n\nDate;Time;W [cm];Q [l/s];Uncertainty (%)\n2027-01-01;13:00;152,4;2831,7;8",
             {"time_zone": "Europe/Berlin"},
         ),
+        ("Time (UTC+1),level,q,Uncertainty %\n2027-01-01 13:00,1.524,2.8317,8", {}),
         ("datetime,stage,q,q_sigma\n2027-01-01 05:00:00 [UTC-07:00],5,100,4", {"units": "feet"}),
         (
             "Time,Gage height (ft),Flow (cfs),Uncertainty %\n2027-01-01 12:00,5,100,8\n,6,-9999,8",

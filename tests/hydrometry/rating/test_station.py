@@ -71,7 +71,7 @@ def test_half_a_tide_is_not_taken_for_a_flood():
     hours = (DAY > 2.2) & (DAY < 2.45)
     camera = seen(TIME_S, LEVEL_M, TRUE_M3_S)[hours]
 
-    assert "too little" in rating_of(camera).why_none
+    assert "no curve yet" in rating_of(camera).why_none
     assert rating_of(camera, settings="least_hours: 0").curve is not None
 
 

@@ -50,7 +50,7 @@ def judge_level(check: str, finding: str, level_m: float, section: Section) -> R
             check, "failed", f"{finding} That is under the bed, at {section.lowest_m:.2f} m.", remedy
         )
     if level_m > section.brim_m:
-        absurd = level_m > 3 * section.bed_m.max() - 2 * section.lowest_m
+        absurd = level_m > section.ceiling_m
         finding += f" That is over the surveyed banks, at {section.brim_m:.2f} m."
         return Result(
             check, "failed" if absurd else "warning", finding, f"{remedy} In a flood, survey further."

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from bankside.errors import InputError
+from bankside.errors import InputError, blaming
 from bankside.geometry.section import Section
 from bankside.hydrometry.rating.flows import Flows
 from bankside.site.rating import RatingSettings
 from bankside.tables.headings import M3_S_PER_UNIT, METRES_PER_UNIT, simplified
+from bankside.tables.notes import stated_zone
 from bankside.tables.reading import read_table
 from bankside.tables.table import Table
+from bankside.tables.zones import parse_zone
 
 MAX_BYTES = 10_000_000
 MAX_GAUGINGS = 5000
@@ -89,9 +91,8 @@ def check_against(section: Section, gaugings: Flows, path: Path) -> None:
     if not len(gaugings):
         return
     area_m2 = np.array([section.area_m2(level_m) for level_m in gaugings.level_m])
-    height_m = section.bed_m.max() - section.lowest_m
     impossible = (np.abs(gaugings.discharge_m3_s) > FASTEST_M_S * area_m2) | (
-        gaugings.level_m > section.bed_m.max() + height_m
+        gaugings.level_m > section.ceiling_m
     )
     if impossible.mean() > 0.5:
         level_m, discharge_m3_s = gaugings.level_m[impossible][0], gaugings.discharge_m3_s[impossible][0]
@@ -157,5 +158,7 @@ def _times_s(table: Table, settings: RatingSettings) -> np.ndarray:
     parts = [table.find("date"), table.find("time")] if stamp is None else [stamp]
     if not (columns := [column for column in parts if column is not None]):
         return np.full(len(table), np.nan)
-    zone = table.find("time_zone", "tz_cd")
-    return table.times_s(*columns, *([] if zone is None else [zone]), zone=settings.time_zone or timezone.utc)
+    stated, own = stated_zone(table, columns), table.find("time_zone", "tz_cd")
+    with blaming(table.source):
+        zone = parse_zone(stated) if stated else settings.time_zone or timezone.utc
+    return table.times_s(*columns, *([] if own is None else [own]), zone=zone)

@@ -123,7 +123,7 @@ def _curve(camera: CameraFlows, gaugings: Flows, settings: RatingSettings) -> Cu
         points = np.hstack([points, rungs])
     if len(np.unique(points[0])) < POINTS_PER_SEGMENT or np.ptp(points[0]) < LEAST_RANGE_M:
         return (
-            f"There is too little to fit. A curve needs {POINTS_PER_SEGMENT} levels over {LEAST_RANGE_M:g} m "
+            f"There is no curve yet. It needs {POINTS_PER_SEGMENT} levels over {LEAST_RANGE_M:g} m "
             f"or more, from gaugings or from {settings.least_hours:g} hours of good measurements."
         )
     curve, misfit = fit_curve(*points)
