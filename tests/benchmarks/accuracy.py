@@ -69,7 +69,7 @@ def every_method(folder, level_m, classifier):
     ours = pipeline.measure(window, WaterLevel(level_m, "fixed")).measurement
     if not ours.verticals:
         return ours, None, dict.fromkeys(METHODS, (None, np.nan))
-    lines, spectra = window.run.lines, window.run.spectra()
+    lines, spectra = window.run.lines, list(window.run.spectra())
     images = np.concatenate(pipeline.rows)[:, np.flatnonzero(lines.seen)]
     images = (images - images.mean(axis=0)).transpose(1, 0, 2)
     m_s_per_sample = lines.length_m[lines.seen] / SAMPLES * len(images[0]) / window.duration_s

@@ -11,6 +11,7 @@ from typing import get_args
 from bankside.daemon.clock import Clock
 from bankside.daemon.crew import Beat
 from bankside.daemon.levels import StationLevel
+from bankside.daemon.memory import make_room
 from bankside.daemon.rating import RatingKeeper
 from bankside.daemon.reading import Reader, Stretch
 from bankside.daemon.schedule import MARGIN_S, Schedule
@@ -138,6 +139,7 @@ class Measuring:
         if self._level.unconfirmed or self._level.may_have_leapt:
             closed.reasons.add(Reason.LEVEL_CHANGING)
         coefficient = rating.coefficient.at(level.level_m) if rating and level else None
+        make_room()
         gauging = self._pipeline.measure(closed.window, level, sorted(closed.reasons), coefficient)
         if rating is None:
             return gauging

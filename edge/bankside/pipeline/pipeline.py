@@ -138,8 +138,8 @@ class Pipeline:
         run = window.run
         if refusal or level is None or run is None:
             return Gauging(blank, window.picture, window.lines)
-        spectra = run.spectra()
-        opinions = self._classifier.classify(spectra)
+        # Made twice, which is quick, so that they are not held beside the network's batch.
+        opinions, spectra = self._classifier.classify(run.spectra()), list(run.spectra())
         found = find_velocities(run.lines.chainage_m[run.lines.seen], spectra, opinions, run.parts)
         if is_drifting(run.lines, found.velocity_m_s, run.bank_spectra()):
             reasons.append(Reason.DRIFTING_PATTERN)

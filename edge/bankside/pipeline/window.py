@@ -1,5 +1,6 @@
 """Adds blocks up to a window, in memory that does not grow with it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -73,23 +74,23 @@ class Run:
         means: dict[str, Any] = {name: total / self.frames for name, total in self._line_sums.items()}
         return replace(self._last_lines, **means)
 
-    def spectra(self) -> list[Spectrum]:
+    def spectra(self) -> Iterator[Spectrum]:
         """Of the lines that were seen."""
         return self._spectra(self.lines, 0)
 
-    def bank_spectra(self) -> list[Spectrum]:
+    def bank_spectra(self) -> Iterator[Spectrum]:
         banks = self._last_lines.banks
-        return self._spectra(banks, len(self._last_lines.seen)) if banks else []
+        return self._spectra(banks, len(self._last_lines.seen)) if banks else iter(())
 
-    def _spectra(self, lines: Lines, first: int) -> list[Spectrum]:
-        return [
+    def _spectra(self, lines: Lines, first: int) -> Iterator[Spectrum]:
+        return (
             Spectrum.of(
                 whiten(self.power[first + index]),
                 self.column_power[first + index],
                 Scales(lines.length_m[index], lines.width_m[index], self.interval_s, lines.depth_m[index]),
             )
             for index in np.flatnonzero(lines.seen)
-        ]
+        )
 
     def _add_to_parts(self, part: Part) -> None:
         """Keeps a few parts of about equal length, however long the window grows."""

@@ -1,6 +1,7 @@
 """Asks the network about every view of every spectrum, and weighs its answers."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +77,7 @@ class Classifier:
         self.digest = hashlib.sha256(weights.read_bytes()).hexdigest()[:6]
         self._session = open_session(weights, gpu=True, engine=cache_dir / self.digest if cache_dir else None)
         self.size_px: int = self._session.get_inputs()[0].shape[-1]
+        self._per_spectrum = np.dtype((np.float32, (len(VIEWS), CHANNELS, self.size_px, self.size_px)))
 
     @property
     def provider(self) -> str:
@@ -89,17 +91,14 @@ class Classifier:
                 self.try_out(count)
 
     def try_out(self, spectra: int = 1) -> None:
-        self.run(self._blank(spectra))
+        self.run(np.zeros(spectra, self._per_spectrum))
 
-    def _blank(self, spectra: int) -> np.ndarray:
-        return np.zeros((spectra, len(VIEWS), CHANNELS, self.size_px, self.size_px), np.float32)
+    def classify(self, spectra: Iterable[Spectrum]) -> list[Opinion]:
+        return self.run(np.fromiter(map(self._pictures, spectra), self._per_spectrum))
 
-    def classify(self, spectra: list[Spectrum]) -> list[Opinion]:
-        pictures = self._blank(len(spectra))
-        for own, spectrum in zip(pictures, spectra, strict=True):
-            channels = contrast(spectrum.straightened, spectrum.ratio)
-            own[:] = [picture(channels, view, self.size_px) for view in VIEWS]
-        return self.run(pictures)
+    def _pictures(self, spectrum: Spectrum) -> list[np.ndarray]:
+        channels = contrast(spectrum.straightened, spectrum.ratio)
+        return [picture(channels, view, self.size_px) for view in VIEWS]
 
     def run(self, pictures: np.ndarray) -> list[Opinion]:
         """Pictures (spectra, VIEWS, CHANNELS, size, size), in one batch."""
