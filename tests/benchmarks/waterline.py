@@ -26,7 +26,7 @@ CLASSIFIER = Classifier()
 def read_folder(folder):
     """As `measure` does it."""
     calibration = load_calibration(load_site(folder / "site.yaml"))
-    return watch(read_clip(folder / "clip.mp4"), calibration, None, CLASSIFIER)[1]
+    return watch(read_clip(folder / "clip.mp4"), calibration, None, CLASSIFIER).level
 
 
 def score_clips(folders):

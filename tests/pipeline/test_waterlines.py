@@ -27,13 +27,14 @@ def at_own_level(river):
     return gauge_clip(river.video, load_calibration(load_site(river.site))).measurement
 
 
-def test_a_clip_of_a_rise_is_measured_at_its_middle_level():
-    river = clip("rising", duration_s=12.0, rise_m_s=0.01)
+def test_a_clip_of_a_rise_is_measured_at_its_middle_level_and_flagged():
+    river = clip("rising", duration_s=12.0, rise_m_s=0.012)
 
     measurement = at_own_level(river)
 
-    assert measurement.level_m == pytest.approx(101.46, abs=0.02)
-    assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(101.46), rel=0.04)
+    assert measurement.level_m == pytest.approx(101.47, abs=0.02)
+    assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(101.47), rel=0.04)
+    assert measurement.reasons == [Reason.LEVEL_CHANGING]
 
 
 def test_a_clip_of_a_knocked_camera_says_so_though_it_shows_no_level():

@@ -93,6 +93,28 @@ mqtt: {host: old.example.org, username: mill, password_file: mqtt.secret, compac
     assert (site.mqtt.password_file, site.mqtt.tls, site.mqtt.compact) == (None, True, True)
 
 
+def test_another_port_does_not_turn_encryption_off(tmp_path):
+    bench = opened(tmp_path, text=HAND_WRITTEN + "mqtt: {host: broker.example.org, port: 8883}\n")
+
+    bench.edit({"broker_port": 8884})
+    bench.save()
+
+    broker = load_site(bench.files.path).mqtt
+    assert (broker.port, broker.tls) == (8884, True)
+
+
+@pytest.mark.parametrize(("typed", "kept"), [("", "hunter2"), ("s3cret", "s3cret")])
+def test_a_new_address_keeps_the_cameras_password(tmp_path, typed, kept):
+    bench = opened(tmp_path, text=HAND_WRITTEN)
+    if typed:
+        bench.set_camera_login("rtsp://viewer@192.0.2.10/Streaming/Channels/101", typed)
+
+    bench.set_camera_login("rtsp://viewer@192.0.2.11/Streaming/Channels/101", "")
+    bench.save()
+
+    assert load_site(bench.files.path).camera.password_file.read_text() == kept + "\n"
+
+
 def test_a_new_level_gauge_does_not_take_over_another_gauge_and_its_scale(tmp_path):
     bench = opened(tmp_path, text=HAND_WRITTEN.replace("no: {", "here: {"))
 

@@ -35,6 +35,7 @@ def test_a_fast_main_channel_between_slack_floodplains_is_kept():
     depth_m = np.array([0.4] * 9 + [2.5] * 5 + [0.4] * 9)
 
     assert not strays(np.arange(23.0), depth_m, np.where(depth_m > 1, 2.5, -0.1), np.full(23, 0.01)).any()
+    assert not rafts(depth_m, np.where(depth_m > 1, 2.5, 0.3), np.where(depth_m > 1, 4.0, 1.0)).any()
     assert strays_in([0.5] * 9 + [1.5] * 4 + [0.5] * 9) == []
 
 
@@ -42,12 +43,20 @@ def test_a_fast_main_channel_between_slack_floodplains_is_kept():
     ("midstream_m_s", "loud", "afloat"),
     [
         ([0.5, 0.5, 0.51, 0.5], 8, [4, 5, 6, 7]),
-        ([1.0, 1.4, 1.4, 1.0], 8, [5, 6]),
+        ([1.0, 2.0, 2.0, 1.0], 8, [5, 6]),
+        ([1.3, 1.3, 1.3, 1.3], 3, []),
         ([0.5, 0.5, 0.51, 0.5], 1, []),
         ([1.06, 1.12, 1.12, 1.06], 8, []),
         ([1.3, 1.7, 1.9, 1.4], 8, []),
     ],
-    ids=["a slow barge", "a launch between its waves", "a sheltered lane", "a streak of foam", "a white jet"],
+    ids=[
+        "a slow barge",
+        "a launch between its waves",
+        "a lively lane",
+        "a sheltered lane",
+        "a streak of foam",
+        "a white jet",
+    ],
 )
 def test_only_what_is_loud_rigid_and_out_of_step_is_afloat(midstream_m_s, loud, afloat):
     velocity_m_s = np.array([0.7, 0.9, 1.0, 1.0, *midstream_m_s, 1.0, 1.0, 0.9, 0.7])

@@ -44,6 +44,8 @@ def connection_changes(new: Connections, site: Site) -> Changes:
         }
 
     changes = differing("broker", BROKER_KEYS, "mqtt")
+    if site.mqtt.tls and old.broker_port and new.broker_port != old.broker_port:
+        changes["mqtt", "tls"] = True  # the old port may have been all that kept the password encrypted
     if old.broker_username and not new.broker_username:
         changes["mqtt", "password_file"] = None
     if new.gauge_topic:

@@ -1,6 +1,7 @@
 """Where the picture and the trial's video come from: the camera, a clip or a still."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -55,6 +56,20 @@ def parse_login(address: str, password: str) -> Login:
     if scheme.lower() not in ("rtsp", "rtsps") or not place or (password and not user):
         raise InputError(f"Write the camera's address, with its user, like {EXAMPLE}.")
     return Login(f"{scheme}://{user}{'@' if user else ''}{place}", password or None)
+
+
+def with_known_password(login: Login, site: Site, before: Login | None) -> Login:
+    """A new address for the same user keeps the password that was typed, or stood in the old address."""
+    if before is None and site.camera.url and not site.camera.password_file:
+        with suppress(InputError):  # a video file
+            before = parse_login(site.camera.url.get_secret_value(), "")
+    if login.password or before is None or _user(before) != _user(login):
+        return login
+    return replace(login, password=before.password)
+
+
+def _user(login: Login) -> str:
+    return login.url.partition("://")[2].rpartition("@")[0]
 
 
 def camera_settings(site: Site, login: Login | None) -> CameraSettings:

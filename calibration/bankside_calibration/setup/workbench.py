@@ -195,7 +195,11 @@ class Workbench:
     def _login_from(self, address: str, password: str) -> Login | None:
         if password and not address:
             raise InputError("Enter the camera's address too, with the new password.")
-        return footage.parse_login(address, password) if address else self._login
+        if not address:
+            return self._login
+        return footage.with_known_password(
+            footage.parse_login(address, password), self.files.site, self._login
+        )
 
     def _use(self, new: Footage) -> None:
         width, height = size_of(new.picture)

@@ -1,6 +1,9 @@
 """A whole clip as one window, at a level that is given or that the clip shows."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
 
 from bankside.geometry.calibration import Calibration
 from bankside.hydrometry.rating.coefficient import Coefficient
@@ -14,6 +17,12 @@ from bankside.pipeline.window import Window
 from bankside.velocimetry.classifier import Classifier
 
 SAME_LEVEL_M = 0.01  # lines that lie this far off the water change a velocity by about 0.2%
+
+
+class Watched(NamedTuple):
+    window: Window
+    level: Waterline | None  # that the frames show, if plainly
+    levels_m: list[float]  # of the single looks
 
 
 def gauge_frames(
@@ -40,23 +49,24 @@ def _at_own_level(
     frames: Callable[[], Iterable[Frame]], calibration: Calibration, classifier: Classifier
 ) -> tuple[Window, WaterLevel | None]:
     """Lays the lines by the first look, so that most clips are decoded only once more."""
-    _, first = watch(opening(frames(), LOOK_S), calibration, None, classifier)
-    window, found = watch(frames(), calibration, first.level_m if first else None, classifier)
+    first = watch(opening(frames(), LOOK_S), calibration, None, classifier).level
+    window, found, levels_m = watch(frames(), calibration, first.level_m if first else None, classifier)
     if found is None:
         return window, None
     if first is None or abs(found.level_m - first.level_m) > SAME_LEVEL_M:
         window = Pipeline(calibration, classifier=classifier).read(frames(), found.level_m)
+    window.note_levels(np.quantile(levels_m, [0.05, 0.95]).tolist())  # one stray look in many is no rise
     return window, WaterLevel(found.level_m, "camera", 0.0, found.uncertainty_m / COVERAGE_FACTOR)
 
 
 def watch(
     frames: Iterable[Frame], calibration: Calibration, level_m: float | None, classifier: Classifier
-) -> tuple[Window, Waterline | None]:
-    """-> the window with its lines at `level_m`, and the level that the frames show, if plainly."""
+) -> Watched:
+    """With the lines at `level_m`."""
     pipeline = Pipeline(calibration, classifier=classifier, finder=WaterlineFinder(calibration, every_s=0.0))
     window, waterlines, looks = Window(), [], 0
     for block in pipeline.blocks(frames, level_m):
         window.add(pipeline.digest(block))
         waterlines += pipeline.waterlines(block)
         looks += len(block.looks)
-    return window, agreed_level(waterlines, looks)
+    return Watched(window, agreed_level(waterlines, looks), [each.level_m for each in waterlines])

@@ -1,6 +1,6 @@
 """Adds blocks up to a window, in memory that does not grow with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -128,12 +128,16 @@ class Window:
         self._light_jumped |= _jumps(self._brightness)
         if digest.lines:
             self.lines = digest.lines
-            levels_m = [*self._levels_m, digest.lines.level_m]
-            self._levels_m = [min(levels_m), max(levels_m)]
+            self.note_levels([digest.lines.level_m])
         if digest.texture:
             if not (self._runs and self._runs[-1].takes(digest.texture)):
                 self._runs = [*filter(None, [self.run]), Run(digest.texture)]
             self._runs[-1].add(digest.texture)
+
+    def note_levels(self, levels_m: Iterable[float]) -> None:
+        """The river stood at these during the window."""
+        known_m = [*self._levels_m, *levels_m]
+        self._levels_m = [min(known_m), max(known_m)]
 
     @property
     def run(self) -> Run | None:

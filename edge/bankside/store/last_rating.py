@@ -31,7 +31,9 @@ class LastRating:
             "drift": rating.drift,
             "coefficient": asdict(rating.coefficient),
         }
-        self._database.set_meta({KEY: json.dumps(record, default=np.ndarray.tolist)})
+        text = json.dumps(record, default=np.ndarray.tolist)
+        if text != self._database.meta(KEY):  # spares the gateway's flash
+            self._database.set_meta({KEY: text})
 
     def recall(self) -> Rating | None:
         record = json.loads(self._database.meta(KEY) or "{}")

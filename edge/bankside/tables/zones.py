@@ -25,7 +25,7 @@ def named_offset_s(name: str) -> float | None:
 
 def parse_zone(name: str) -> tzinfo:
     """Europe/Berlin, UTC, +01:00, UTC-7 or an abbreviation, which is a fixed offset."""
-    name = name.strip()
+    name = name.strip().replace("\u2212", "-")
     if (offset_s := named_offset_s(name)) is not None:
         return timezone(timedelta(seconds=offset_s))
     if match := re.fullmatch(r"(?i)(?:utc|gmt)? ?([+-]) ?([01]?\d)(?::?([0-5]\d))?", name):

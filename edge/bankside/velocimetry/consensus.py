@@ -10,7 +10,9 @@ SLACK_M_S = 0.05
 CHANNEL_DEPTHS = 1.5  # a vertical this much deeper than both neighbours may be the main channel
 STRAY_OF_TYPICAL = 0.15  # of the river's
 LOUD = 2.5  # times the river's usual power
-RIGID_SHARE, STEP_SHARE = 0.07, 0.1  # of its own velocity or the river's, whichever is more
+# Of a band's own velocity or the river's, whichever is more. White water is often a little faster.
+RIGID_SHARE, SLOWER_SHARE, FASTER_SHARE = 0.07, 0.1, 0.4
+THREAD_DEPTHS = 1.2  # a fast band this much deeper than the water on one side is the main current
 
 
 def expected_m_s(
@@ -80,10 +82,19 @@ def rafts(depth_m: np.ndarray, velocity_m_s: np.ndarray, loudness: np.ndarray) -
             body = band[np.abs(velocity_m_s[band] - own_m_s) <= RIGID_SHARE * scale_m_s]
             beside = np.concatenate([found[found < body[0]][-1:], found[found > body[-1]][:1]])
             if len(body) > 1 and len(beside) == 2:
-                allowed_m_s = [_nearest_allowed_m_s(depth_m, velocity_m_s, index, beside) for index in body]
-                step_m_s = np.abs(velocity_m_s[body] - allowed_m_s).min()
-                afloat[body] |= step_m_s > max(STEP_SHARE * scale_m_s, 3 * np.ptp(velocity_m_s[body]))
+                afloat[body] |= _is_out_of_step(depth_m, velocity_m_s, body, beside, scale_m_s)
     return afloat
+
+
+def _is_out_of_step(
+    depth_m: np.ndarray, velocity_m_s: np.ndarray, body: np.ndarray, beside: np.ndarray, scale_m_s: float
+) -> bool:
+    faster = np.abs(velocity_m_s[body]).mean() > np.abs(velocity_m_s[beside]).max()
+    if faster and depth_m[body].mean() > THREAD_DEPTHS * depth_m[beside].min():
+        return False
+    allowed_m_s = [_nearest_allowed_m_s(depth_m, velocity_m_s, index, beside) for index in body]
+    least_m_s = max((FASTER_SHARE if faster else SLOWER_SHARE) * scale_m_s, 3 * np.ptp(velocity_m_s[body]))
+    return bool(np.abs(velocity_m_s[body] - allowed_m_s).min() > least_m_s)
 
 
 def _nearest_allowed_m_s(

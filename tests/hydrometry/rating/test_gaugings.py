@@ -23,6 +23,12 @@ def read(folder, text, reader=read_gaugings, **settings):
             {"time_zone": "Europe/Berlin"},
         ),
         ("Time (UTC+1),level,q,Uncertainty %\n2027-01-01 13:00,1.524,2.8317,8", {}),
+        ("Time [Europe/Berlin],level,q,Uncertainty %\n2027-01-01 13:00,1.524,2.8317,8", {}),
+        ("Times in EST\ntime,level,q,Uncertainty %\n2027-01-01 07:00,1.524,2.8317,8", {}),
+        (
+            "Time zone: local\ntime,level,q,Uncertainty %\n2027-01-01 13:00,1.524,2.8317,8",
+            {"time_zone": "Europe/Berlin"},
+        ),
         ("datetime,stage,q,q_sigma\n2027-01-01 05:00:00 [UTC-07:00],5,100,4", {"units": "feet"}),
         (
             "Time,Gage height (ft),Flow (cfs),Uncertainty %\n2027-01-01 12:00,5,100,8\n,6,-9999,8",
@@ -44,6 +50,7 @@ def test_the_same_gauging_as_agencies_write_it(tmp_path, text, settings):
     [
         ("time,level\n2027-01-01,1.5", "no column 'discharge'"),
         ("stage (ft),q\n5,100", "seems to be in feet"),
+        ("Time zone: local\ntime,level,q\n2027-01-01 13:00,1.5,2.8", "rating.time_zone"),
         ("level,q (Ml/d)\n5,100", "unit of column"),
         ("level,q\n35,1\n80,4\n210,20", r"gaugings.csv:4: .*level \(cm\)"),
         ("level,q\n1.2,4\n1.3,lots\n1.4,6", "gaugings.csv:3"),

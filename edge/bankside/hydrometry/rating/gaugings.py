@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bankside.errors import InputError, blaming
+from bankside.errors import InputError
 from bankside.geometry.section import Section
 from bankside.hydrometry.rating.flows import Flows
 from bankside.site.rating import RatingSettings
@@ -22,12 +22,12 @@ MAX_GAUGINGS = 5000
 USUAL_ERROR = 0.025  # one standard deviation of a good gauging
 MAX_LEVEL_SPREAD_M = 50.0
 FASTEST_M_S = 8.0
-SENTINELS = (-777, -999, -9999, -99999, -999999)
+NO_VALUE = (-777, -999, -9999, -99999, -999999)  # fewer than a logger's: 999 and -99 m³/s are real flows
 FOOT_M = METRES_PER_UNIT["ft"]
 M2_PER_UNIT = {"m2": 1.0, "m²": 1.0, "ft2": FOOT_M**2, "ft²": FOOT_M**2, "sqft": FOOT_M**2}
 M_S_PER_UNIT = {"m/s": 1.0, "cm/s": 0.01, "ft/s": FOOT_M, "fps": FOOT_M}
 
-STAMP = ("datetime", "timestamp", "measurement_dt", "started_at")
+STAMP = ("datetime", "timestamp", "measurement_dt", "started_at", "datetime_utc")
 LEVEL = ("level", "stage", "gauge_height", "gage_height", "gage_height_va", "water_level", "height", "h", "w")
 DISCHARGE = ("discharge", "q", "flow", "discharge_va", "total_q", "streamflow")
 STANDARD_ERROR = ("q_sigma", "sigma", "standard_error", "discharge_sigma")
@@ -107,7 +107,7 @@ def _in_si(
     table: Table, column: int, factors: dict[str, float], power: int, settings: RatingSettings
 ) -> np.ndarray:
     values = table.numbers(column)
-    return np.where(np.isin(values, SENTINELS), np.nan, values) * _factor(
+    return np.where(np.isin(values, NO_VALUE), np.nan, values) * _factor(
         table, column, factors, power, settings
     )
 
@@ -155,10 +155,14 @@ def _errors(table: Table, flow: int, discharge_m3_s: np.ndarray) -> np.ndarray:
 
 def _times_s(table: Table, settings: RatingSettings) -> np.ndarray:
     stamp = table.find(*STAMP)
-    parts = [table.find("date"), table.find("time")] if stamp is None else [stamp]
+    parts = [table.find("date"), table.find("time", "time_utc")] if stamp is None else [stamp]
     if not (columns := [column for column in parts if column is not None]):
         return np.full(len(table), np.nan)
     stated, own = stated_zone(table, columns), table.find("time_zone", "tz_cd")
-    with blaming(table.source):
+    try:
         zone = parse_zone(stated) if stated else settings.time_zone or timezone.utc
+    except InputError as error:
+        if settings.time_zone is None:
+            raise table.error(f"{error} Or set rating.time_zone.") from None
+        zone = settings.time_zone
     return table.times_s(*columns, *([] if own is None else [own]), zone=zone)
