@@ -75,13 +75,13 @@ def rafts(depth_m: np.ndarray, velocity_m_s: np.ndarray, loudness: np.ndarray) -
     if len(found) <= NEIGHBOURS:
         return afloat
     typical_m_s = np.median(np.abs(velocity_m_s[found]))
-    for first, after in runs_of(loudness[found] > LOUD * np.median(loudness[found])):
-        band = found[first:after]
-        for own_m_s in velocity_m_s[band]:
-            scale_m_s = max(typical_m_s, abs(own_m_s))
-            body = band[np.abs(velocity_m_s[band] - own_m_s) <= RIGID_SHARE * scale_m_s]
-            beside = np.concatenate([found[found < body[0]][-1:], found[found > body[-1]][:1]])
-            if len(body) > 1 and len(beside) == 2:
+    loud = loudness > LOUD * np.median(loudness[found])
+    for own_m_s in velocity_m_s[found[loud[found]]]:
+        scale_m_s = max(typical_m_s, abs(own_m_s))
+        for first, after in runs_of(np.abs(velocity_m_s[found] - own_m_s) <= RIGID_SHARE * scale_m_s):
+            body = found[first:after]  # its edges cover only part of a strip, and are quieter
+            if first > 0 and after < len(found) and loud[body].sum() >= max(2, len(body) / 2):
+                beside = found[[first - 1, after]]
                 afloat[body] |= _is_out_of_step(depth_m, velocity_m_s, body, beside, scale_m_s)
     return afloat
 
