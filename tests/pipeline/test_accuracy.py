@@ -7,6 +7,7 @@ import pytest
 
 from bankside.cli.batch import gauge_clip
 from bankside.records.reasons import Reason
+from bankside.simulation.random_scenes import random_scene
 from tests.support.clips import clip
 from tests.support.gauging import calibration_of, measured, vertical_errors
 
@@ -110,3 +111,13 @@ def test_a_boat_that_stays_on_the_lines_is_not_taken_for_water(name, boat_m_s):
 
     assert measurement.discharge_m3_s == pytest.approx(river.scene.discharge_m3_s(), rel=0.025)
     assert Reason.OUTLIER in {vertical.reason for vertical in measurement.verticals}
+
+
+def test_a_gale_against_bare_oblique_water_is_right_or_says_how_wrong_it_may_be():
+    river = clip(random_scene(5057))
+
+    measurement = measured(river)
+
+    error_m3_s = abs(measurement.discharge_m3_s - river.scene.discharge_m3_s())
+    assert error_m3_s < measurement.discharge_uncertainty_m3_s
+    assert measurement.quality != "good" or error_m3_s < 0.05 * measurement.discharge_m3_s

@@ -83,6 +83,7 @@ def gauge(
     if flow and share >= site.measure.least_share:
         moved_m = max(window.level_range_m, abs(level.level_m - lines.level_m))
         reasons += _doubts(calibration, window, run, flow, level, moved_m)
+        reasons += [Reason.AMBIGUOUS_PATTERN] * found.ambiguous
         level_error_m = float(np.linalg.norm([level.uncertainty_m, level.drift_m, moved_m / 2]))
         budget = budget_m3_s(flow, error_m_s, scale_error(calibration, lines), level_error_m)
         results = {

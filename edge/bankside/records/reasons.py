@@ -20,6 +20,7 @@ class Reason(str, Enum):
     NO_TEXTURE = "no_texture"
     STILL_PATTERN = "still_pattern"
     DRIFTING_PATTERN = "drifting_pattern"
+    AMBIGUOUS_PATTERN = "ambiguous_pattern"
     OUTLIER = "outlier"
     PARTLY_SEEN = "partly_seen"
     LEVEL_CHANGING = "level_changing"
@@ -43,6 +44,7 @@ MEANINGS = {
     Reason.NO_TEXTURE: "Nothing on the water could be tracked.",
     Reason.STILL_PATTERN: "Only a still pattern was seen, such as ice, a bank or the bed.",
     Reason.DRIFTING_PATTERN: "The banks seem to move like the water: drifting fog, snow or shadows.",
+    Reason.AMBIGUOUS_PATTERN: "The pattern was hard to read, so ripples may have been taken for foam.",
     Reason.OUTLIER: "The velocity disagreed with its neighbours, or with the rest of the window.",
     Reason.PARTLY_SEEN: "Much of the flow was not seen.",
     Reason.LEVEL_CHANGING: "The level changed noticeably during the window, or since it was read.",

@@ -12,6 +12,8 @@ from bankside.velocimetry.straightening import whiten
 
 BELIEVED = 0.5
 CONCEIVABLE = 0.1  # enough where the neighbours lead to the same ridge
+CONVINCED = 0.6  # of most lines; otherwise one-way ripples may have passed for foam all across the river
+RIPPLE_ERROR_M_S = 0.5  # about half the speed of such ripples through the water
 GUESS_ERROR, LEAST_GUESS_ERROR = 0.35, 0.04  # of the network's range; of slope
 SIGNIFICANT = 5.0  # standard deviations; a search of pure noise reaches about 4
 VAGUE_SHARE, VAGUE_M_S = 0.25, 0.05  # a fit whose error exceeds both says nothing
@@ -41,6 +43,7 @@ class Velocities:
     velocity_m_s: np.ndarray
     error_m_s: np.ndarray  # one standard deviation
     outlier: np.ndarray  # bool: something was found, and dropped
+    ambiguous: bool
 
 
 def find_velocities(
@@ -50,8 +53,8 @@ def find_velocities(
     fits = np.full((len(spectra), 2), np.nan)
     velocity_m_s, error_m_s = fits.T
     kinds = []
-    for index, (spectrum, opinion) in enumerate(zip(spectra, opinions, strict=True)):
-        guess = opinion.guess()
+    guesses = [opinion.guess() for opinion in opinions]
+    for index, (spectrum, guess) in enumerate(zip(spectra, guesses, strict=True)):
         if guess.belief >= BELIEVED:
             kinds.append(guess.kind)
             ridge = refine(spectrum, guess.low, guess.high, foam=guess.kind == "foam")
@@ -80,7 +83,12 @@ def find_velocities(
         conceivable = part or opinions[index].belief(np.array([ridge.slope]))[0] >= CONCEIVABLE
         fits[index] = _fit_m_s(spectrum, ridge) if conceivable and low < ridge.slope < high else np.nan
     fits[rafts(depth_m, velocity_m_s, loudness.max(axis=0))] = np.nan
-    return Velocities(velocity_m_s, error_m_s, found & np.isnan(velocity_m_s))
+    kept = np.isfinite(velocity_m_s)
+    convinced = np.array([guess.belief >= CONVINCED for guess in guesses])
+    ambiguous = bool(2 * convinced[kept].sum() < kept.sum())
+    return Velocities(
+        velocity_m_s, np.hypot(error_m_s, ambiguous * RIPPLE_ERROR_M_S), found & ~kept, ambiguous
+    )
 
 
 def _blend(ridge: Ridge, guess: Guess) -> Ridge:
