@@ -16,7 +16,9 @@ CUDA = "CUDAExecutionProvider"
 TENSORRT = "TensorrtExecutionProvider"
 
 
-def open_session(model: Path | bytes, *, gpu: bool = False, engine: Path | None = None) -> Session:
+def open_session(
+    model: Path | bytes, *, gpu: bool = False, engine: Path | None = None, lean: bool = True
+) -> Session:
     """With `gpu`: TensorRT, then CUDA, then the CPU. `get_providers()[0]` is the one in use.
 
     `engine` is the folder and the start of the name of TensorRT's cached engine. It must change with the
@@ -27,8 +29,8 @@ def open_session(model: Path | bytes, *, gpu: bool = False, engine: Path | None 
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_cpu_mem_arena = False  # the arena never gives memory back
-    # The next level pads channels for speed, which costs a batch 15 MB.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    if lean:  # the next level pads channels, which halves a batch's time and costs it 12 MB
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.log_severity_level = 3
     tensorrt: dict[str, object] = {"trt_fp16_enable": True}
     if engine is not None:

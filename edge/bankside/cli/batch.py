@@ -20,7 +20,7 @@ from bankside.video.files import read_clip
 
 Item = TypeVar("Item")
 
-_classifier = cache(Classifier)  # one per process
+_classifier = cache(partial(Classifier, lean=False))  # one per process
 
 
 def gauge_clip(

@@ -1,7 +1,10 @@
 """`bankside measure`."""
 
+import gc
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -30,6 +33,17 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
     if path and path.suffix.lower() not in PICTURE_SUFFIXES:
         raise InputError(f"{path}: this is no picture format. End the name in {', '.join(PICTURE_SUFFIXES)}.")
     return _placed(context, option, path)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Libraries are no garbage, and searching them for some costs 3% of a short clip."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @click.command()
@@ -66,12 +80,13 @@ def measure(
     report: Path | None,
 ) -> None:
     """Measure the discharge in video files."""
-    from bankside.cli.batch import gauge_clips
-    from bankside.cli.summary import summary
-    from bankside.geometry.calibration import load_calibration
-    from bankside.site.loading import load_site
+    with _loading():
+        from bankside.cli.batch import gauge_clips
+        from bankside.cli.summary import summary
+        from bankside.geometry.calibration import load_calibration
+        from bankside.site.loading import load_site
 
-    calibration = load_calibration(load_site(site_path))
+        calibration = load_calibration(load_site(site_path))
     section = calibration.section
     if level_m is not None and not section.lowest_m < level_m <= section.bed_m.max():
         click.echo(

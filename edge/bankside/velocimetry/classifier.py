@@ -73,9 +73,11 @@ class Opinion:
 
 
 class Classifier:
-    def __init__(self, cache_dir: Path | None = None, weights: Path = WEIGHTS) -> None:
+    def __init__(self, cache_dir: Path | None = None, weights: Path = WEIGHTS, *, lean: bool = True) -> None:
         self.digest = hashlib.sha256(weights.read_bytes()).hexdigest()[:6]
-        self._session = open_session(weights, gpu=True, engine=cache_dir / self.digest if cache_dir else None)
+        self._session = open_session(
+            weights, gpu=True, engine=cache_dir / self.digest if cache_dir else None, lean=lean
+        )
         self.size_px: int = self._session.get_inputs()[0].shape[-1]
         self._per_spectrum = np.dtype((np.float32, (len(VIEWS), CHANNELS, self.size_px, self.size_px)))
 

@@ -25,23 +25,25 @@ def measure(options):
         records = map(json.loads, cost.output.read_text().splitlines())
         return Row(feature, size, cost, river.error([record["discharge_m3_s"] for record in records]))
 
+    pyorc = options.pyorc and _pyorc(river, options.pyorc)
+
     def in_turns():
         """So that all meet the same load on the machine."""
         return (
             Row("PyAV, only decoding", USUAL, timed(scratch, *decoder(river.video))),
             row(USUAL, river.video),
             row(USUAL, river.video, feature="`measure`, level from the picture", level=()),
+            *([pyorc()] if pyorc else []),
         )
 
-    alone, usual, unaided = (
+    alone, usual, unaided, *others = (
         sorted(rows, key=lambda each: each.cost)[REPEATS // 2]
         for rows in zip(*(in_turns() for _ in range(REPEATS)), strict=True)
     )
     yield from (alone, usual, unaided)
     for each in usual, unaided:
         yield Goal(f"{each.feature}: CPU over that of only decoding", each.cost.cpu_s / alone.cost.cpu_s, 2)
-    if options.pyorc:
-        theirs = _pyorc(river, options.pyorc)
+    for theirs in others:
         yield theirs
         yield Goal("`measure`: CPU over pyorc's", usual.cost.cpu_s / theirs.cost.cpu_s, 0.1)
 
@@ -62,6 +64,7 @@ def measure(options):
 
 
 def _pyorc(river, python):
+    """-> what times one run of it."""
     site = river.settings()
     calibration = load_calibration(load_site(river.site()))
     section, lens = calibration.section, site["camera"]["lens"]
@@ -85,6 +88,10 @@ def _pyorc(river, python):
     }
     command = [python, "-I", Path(__file__).with_name("pyorc_discharge.py"), json.dumps(job)]
     timed(river.scratch, *command, river.lasting(1))  # numba compiles once, and keeps the result
-    cost = timed(river.scratch, *command, river.video)
-    version, discharge_m3_s = cost.output.read_text().split()[-2:]
-    return Row(f"pyorc {version}", USUAL, cost, river.error([float(discharge_m3_s)]))
+
+    def run():
+        cost = timed(river.scratch, *command, river.video)
+        version, discharge_m3_s = cost.output.read_text().split()[-2:]
+        return Row(f"pyorc {version}", USUAL, cost, river.error([float(discharge_m3_s)]))
+
+    return run
