@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs or upgrades bankside on Debian, Ubuntu or JetPack 6. See docs/install.md.
+# Installs or upgrades bankside on Debian, Ubuntu or JetPack 6. See docs/operations.md.
 #
 # Each release is a virtual environment of its own, built while the old one still runs, and
 # `current` links to the one in use. So a switch, or the way back, is one rename.

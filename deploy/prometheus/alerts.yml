@@ -1,5 +1,5 @@
 # One rule file for the whole fleet: each station publishes its own thresholds, from `alerts` in its
-# site.yaml. docs/alerts.md explains the alerts; alerts_test.yml tests them.
+# site.yaml. docs/messages.md explains the alerts; alerts_test.yml tests them.
 groups:
   - name: bankside-river
     rules:

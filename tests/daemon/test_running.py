@@ -80,7 +80,7 @@ def test_a_station_under_systemd_gauges_its_river(tmp_path):
         for record in centre.records(f"foam/{kind}"):
             jsonschema.validate(record, published(kind))
     subprocess.run(["promtool", "check", "metrics"], input=scrape.encode(), check=True)
-    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "messages.md").read_text()
     assert [name for name in re.findall(r"(?m)^bankside_\w+", scrape) if f"`{name}" not in manual] == []
     everything = [daemon.log, scrape, problems, *page, *(heard.payload.decode() for heard in centre.heard)]
     everything += [path.read_text("latin-1") for path in state.rglob("*") if path.is_file()]

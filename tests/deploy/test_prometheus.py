@@ -11,6 +11,7 @@ from tests.support.prometheus import DEPLOY, Centre, example
 from tests.support.station import FROM_GAUGE, Daemon, reading
 from tests.support.waiting import wait_for
 
+MANUAL = DEPLOY.parent / "docs" / "messages.md"
 RULES = [rule for group in example("alerts.yml")["groups"] for rule in group["rules"]]
 PANELS = json.loads((DEPLOY / "grafana" / "dashboard.json").read_text())["panels"]
 QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]
@@ -35,14 +36,13 @@ def test_every_alert_is_seen_to_fire_and_is_explained():
     alerts = {rule["alert"] for rule in RULES if "alert" in rule}
 
     assert {case["alertname"] for case in cases if case.get("exp_alerts")} == alerts
-    assert set(re.findall(r"`(Bankside\w+)`", (DEPLOY.parent / "docs" / "alerts.md").read_text())) == alerts
+    assert set(re.findall(r"`(Bankside\w+)`", MANUAL.read_text())) == alerts
 
 
 def test_rules_and_dashboard_use_only_documented_metrics():
-    docs = "".join((DEPLOY.parent / "docs" / name).read_text() for name in ("metrics.md", "alerts.md"))
     used = re.findall(r"(?<!:)bankside_\w+", yaml.safe_dump([*QUERIES, *(rule["expr"] for rule in RULES)]))
 
-    assert set(used) <= set(re.findall(r"`(bankside_\w+)", docs))
+    assert set(used) <= set(re.findall(r"`(bankside_\w+)", MANUAL.read_text()))
 
 
 def test_behind_nat_a_flash_flood_raises_the_alarm_and_a_lone_spike_does_not(tmp_path):
