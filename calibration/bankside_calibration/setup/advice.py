@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bankside.cli.checks.camera import judge_stream
-from bankside.cli.checks.geometry import GRAZING_DEG, view_angles_deg
+from bankside.cli.checks.geometry import GRAZING_DEG
 from bankside.geometry.calibration import Calibration
 from bankside.geometry.lines import Lines, lay_lines
 from bankside.video.probe import Probe
@@ -32,7 +32,7 @@ def sight_of(calibration: Calibration, lines: Lines) -> Sight | None:
         return None
     camera, ends_m = calibration.camera, lines.ends_m(calibration)[:, lines.seen]
     px_per_m = np.linalg.norm(np.diff(camera.project(ends_m), axis=0)[0], axis=1) / lines.length_m[lines.seen]
-    return Sight(view_angles_deg(calibration, lines), px_per_m, camera.scale_error(*ends_m))
+    return Sight(lines.view_angles_deg(calibration), px_per_m, camera.scale_error(*ends_m))
 
 
 def advise_on_view(calibration: Calibration, level_m: float) -> Iterator[Finding]:

@@ -1,6 +1,5 @@
 """`bankside export`."""
 
-import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -85,12 +84,13 @@ def measurements(site_path: Path, start: str | None, end: str | None, as_json: b
 def daily(site_path: Path, start: str | None, end: str | None, zone: str, **changes: Any) -> None:
     """Daily means and volumes, with their coverage."""
     from bankside.cli.exports.daily import COLUMNS, Values, daily_rows
+    from bankside.store.archive import span_s
     from bankside.tables.writing import write_csv
     from bankside.tables.zones import parse_zone
 
     local = parse_zone(zone)
     first, last = _span(start, end, local)
-    span_s = first.timestamp() if first else -math.inf, last.timestamp() if last else math.inf
+    days_s = span_s(first, last)
     with _opened(site_path) as (site, store):
         # The measurement that covers the last moments of the span ends after it.
         last = last and last + timedelta(seconds=site.measure.every_s)
@@ -101,7 +101,7 @@ def daily(site_path: Path, start: str | None, end: str | None, zone: str, **chan
         else:
             columns = "time_s", "level_m", "discharge_m3_s", "rated_discharge_m3_s"
             values = store.columns("measurements", columns, first, last)
-        write_csv(sys.stdout, COLUMNS, daily_rows(values, site.measure.every_s, local, span_s))
+        write_csv(sys.stdout, COLUMNS, daily_rows(values, site.measure.every_s, local, days_s))
 
 
 @export.command()

@@ -88,10 +88,10 @@ def measure(
 
         calibration = load_calibration(load_site(site_path))
     section = calibration.section
-    if level_m is not None and not section.lowest_m < level_m <= section.bed_m.max():
+    if level_m is not None and not section.lowest_m < level_m <= section.highest_m:
         click.echo(
             f"Warning: --level {level_m:g} is outside the section, which runs from {section.lowest_m:.2f} to "
-            f"{section.bed_m.max():.2f} m above the gauge zero.",
+            f"{section.highest_m:.2f} m above the gauge zero.",
             err=True,
         )
     writers = [

@@ -34,7 +34,7 @@ class Desk:
         self._save_due_s = 0.0
         self._timekeeper = Timekeeper(clock, database, outbox)
         self._history = History(database)
-        surveyed_m = section.lowest_m, float(section.bed_m.max())
+        surveyed_m = section.lowest_m, section.highest_m
         self.inbox = Inbox(site.gauges)
         self.level = StationLevel(site, clock, database, outbox, self._history, surveyed_m, calibration)
         self.rating = RatingKeeper(site, section, clock, database, calibration)  # on a thread of its own

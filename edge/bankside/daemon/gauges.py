@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from bankside.daemon.clock import Clock
 from bankside.daemon.inbox import Delivery, Inbox
 from bankside.daemon.levels import StationLevel
-from bankside.level.comparison import FLAT_M
+from bankside.level.comparison import stood_still
 from bankside.level.known import AHEAD_S, KnownLevel
 from bankside.level.payloads import Outcome
 from bankside.level.recent import MOST_HELD, Recent
@@ -100,7 +100,7 @@ class Gauges:
             unstuck = [
                 (row.time_s, row.value)
                 for before, row in zip([*rows[:1], *rows], rows, strict=False)
-                if row.confirmed or abs(row.value - before.value) > 2 * FLAT_M
+                if row.confirmed or not stood_still(before.value, row.value)
             ]
             for time_s, level_m in sorted(unstuck + self._history.camera_levels(until_s, self._span_s)):
                 self.inputs[name].add(time_s, level_m)
@@ -147,7 +147,8 @@ class Gauges:
         if name == self.level_gauge:
             point = Point(time_s, value)
             confirmed = self.series.fits(point) if late else self._judge(name, point, announce)
-            self.doubted_s.extend([time_s] if late and not confirmed else [])
+            if late and not confirmed:
+                self.doubted_s.append(time_s)
             stuck = confirmed and self._level.gauge_stuck
         if not stuck:
             self.inputs[name].add(time_s, value)

@@ -44,6 +44,13 @@ class Lines:
         along_m = self.middle_m + np.array([[-0.5], [0.5]]) * self.length_m
         return calibration.section.points_m(self.chainage_m, self.height_m, along_m)
 
+    def view_angles_deg(self, calibration: Calibration) -> np.ndarray | None:
+        """Below the horizon, to each line in view. None if the camera's position is unknown."""
+        if (position_m := calibration.camera.position_m) is None:
+            return None
+        to_camera_m = position_m - self.ends_m(calibration)[:, self.seen].mean(axis=0)
+        return np.degrees(np.arcsin(to_camera_m[:, 2] / np.linalg.norm(to_camera_m, axis=1)))
+
     def sample_pixels(self, calibration: Calibration) -> np.ndarray:
         """-> (n, STRIP_LINES, SAMPLES, 2) in the calibrated picture."""
         across = (np.arange(STRIP_LINES)[:, None] + 0.5) / STRIP_LINES - 0.5

@@ -49,6 +49,10 @@ class Section:
         return float(self.bed_m.min())
 
     @property
+    def highest_m(self) -> float:
+        return float(self.bed_m.max())
+
+    @property
     def brim_m(self) -> float:
         """The level above which water spreads beyond the survey."""
         return float(min(self.bed_m[0], self.bed_m[-1]))
@@ -56,7 +60,7 @@ class Section:
     @property
     def ceiling_m(self) -> float:
         """As far above the survey as that is high: a higher level is more likely a mistake than a flood."""
-        return float(self.bed_m.max() + np.ptp(self.bed_m))
+        return self.highest_m + (self.highest_m - self.lowest_m)
 
     def depth_m(self, chainage_m: np.ndarray, level_m: float) -> np.ndarray:
         bed_m = np.interp(chainage_m, self.chainage_m, self.bed_m, left=np.inf, right=np.inf)

@@ -23,6 +23,11 @@ class Pair(NamedTuple):
     excess_m: float  # of the gauge over the camera
 
 
+def stood_still(before_m: float, after_m: float) -> bool:
+    """Whether a stored reading that was not believed came from a stuck gauge, and not from a jump."""
+    return abs(after_m - before_m) <= 2 * FLAT_M
+
+
 class Comparison:
     def __init__(
         self, camera: CameraLevels, limit_m: float, offset_m: float | None, stuck_m: float | None

@@ -37,7 +37,7 @@ def gauge_frames(
     if level_m is None and settings.source == "fixed":
         level_m = settings.level_m
     if level_m is None:
-        window, level = _at_own_level(frames, calibration, classifier)
+        window, level = _at_own_level(frames, pipeline, classifier)
     else:
         window = pipeline.read(frames(), level_m)
         level = WaterLevel(level_m, "fixed", uncertainty_m=settings.uncertainty_m)
@@ -46,15 +46,16 @@ def gauge_frames(
 
 
 def _at_own_level(
-    frames: Callable[[], Iterable[Frame]], calibration: Calibration, classifier: Classifier
+    frames: Callable[[], Iterable[Frame]], pipeline: Pipeline, classifier: Classifier
 ) -> tuple[Window, WaterLevel | None]:
     """Lays the lines by the first look, so that most clips are decoded only once more."""
+    calibration = pipeline.calibration
     first = watch(opening(frames(), LOOK_S), calibration, None, classifier).level
     window, found, levels_m = watch(frames(), calibration, first.level_m if first else None, classifier)
     if found is None:
         return window, None
     if first is None or abs(found.level_m - first.level_m) > SAME_LEVEL_M:
-        window = Pipeline(calibration, classifier=classifier).read(frames(), found.level_m)
+        window = pipeline.read(frames(), found.level_m)
     window.note_levels(np.quantile(levels_m, [0.05, 0.95]).tolist())  # one stray look in many is no rise
     return window, WaterLevel(found.level_m, "camera", 0.0, found.uncertainty_m / COVERAGE_FACTOR)
 

@@ -60,9 +60,9 @@ class Evidence(Archive):
         query = f"SELECT {COLUMNS} FROM measurements WHERE time_s NOT NULL ORDER BY time_s DESC LIMIT 1"
         return next(map(MeasurementRow._make, self._rows(query)), None)
 
-    def last_reading(self, gauge: str) -> ReadingRow | None:
-        query = "SELECT * FROM readings WHERE gauge = ? AND confirmed ORDER BY time_s DESC LIMIT 1"
-        return next(map(ReadingRow._make, self._rows(query, gauge)), None)
+    def last_reading(self, gauge: str, *, only_confirmed: bool = False) -> ReadingRow | None:
+        query = "SELECT * FROM readings WHERE gauge = ? AND confirmed >= ? ORDER BY time_s DESC LIMIT 1"
+        return next(map(ReadingRow._make, self._rows(query, gauge, only_confirmed)), None)
 
     def waiting(self) -> int:
         return next(self._rows("SELECT count(*) FROM outbox"))[0]

@@ -80,6 +80,7 @@ class Classifier:
         )
         self.size_px: int = self._session.get_inputs()[0].shape[-1]
         self._per_spectrum = np.dtype((np.float32, (len(VIEWS), CHANNELS, self.size_px, self.size_px)))
+        self._warm_for = 0
 
     @property
     def provider(self) -> str:
@@ -88,7 +89,8 @@ class Classifier:
 
     def warm_up(self, most_spectra: int) -> None:
         """TensorRT builds its engine now, for the largest and the smallest batch."""
-        if self.provider != CPU:
+        if self.provider != CPU and most_spectra > self._warm_for:  # one classifier serves many pipelines
+            self._warm_for = most_spectra
             for count in (most_spectra, 1):
                 self.try_out(count)
 

@@ -1,7 +1,6 @@
 """Each gauge's last message: from its broker if one comes, else from the daemon's store."""
 
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,7 +12,7 @@ from bankside.cli.checks.geometry import judge_level
 from bankside.cli.checks.result import Result, ago
 from bankside.errors import InputError
 from bankside.geometry.calibration import Calibration
-from bankside.level.comparison import FLAT_M
+from bankside.level.comparison import stood_still
 from bankside.level.known import AHEAD_S
 from bankside.level.payloads import Sample, UnusableError, read_payload
 from bankside.mqtt.client import CONNECT_TIMEOUT_S, BrokerError
@@ -21,7 +20,6 @@ from bankside.site.links import BrokerSettings
 from bankside.site.settings import Site
 from bankside.store.evidence import Evidence
 from bankside.store.folder import state_folder
-from bankside.tables.times import to_datetime
 
 Heard = Sample | UnusableError
 
@@ -99,7 +97,7 @@ def _judge(calibration: Calibration, name: str, heard: Heard | None) -> Result:
     result = judge_level(check, finding, value, calibration.section)
     if result.status == "failed" or not (doubted and confirmed and doubted.value == value):
         return result
-    if abs(value - confirmed.value) <= 2 * FLAT_M:
+    if stood_still(confirmed.value, value):
         finding += " It stands still while the camera sees the river move, so it is not believed."
         return Result(check, "warning", finding, "Free its float, or clean its sensor.")
     finding += (
@@ -111,8 +109,9 @@ def _judge(calibration: Calibration, name: str, heard: Heard | None) -> Result:
 def _stored(site: Site, name: str) -> tuple[Sample | None, Sample | None]:
     """-> the last confirmed reading, and the newest of those since."""
     with suppress(InputError), Evidence(state_folder(site)) as store:  # the store has a check of its own
-        confirmed = store.last_reading(name)
-        since = store.readings(name, to_datetime(confirmed.time_s) if confirmed else None)
-        doubted = deque((Sample(row.value, row.time_s) for row in since if not row.confirmed), maxlen=1)
-        return Sample(confirmed.value, confirmed.time_s) if confirmed else None, next(iter(doubted), None)
+        confirmed, newest = store.last_reading(name, only_confirmed=True), store.last_reading(name)
+        return (
+            Sample(confirmed.value, confirmed.time_s) if confirmed else None,
+            Sample(newest.value, newest.time_s) if newest and not newest.confirmed else None,
+        )
     return None, None

@@ -6,7 +6,7 @@ import numpy as np
 
 from bankside.cli.checks.result import Result
 from bankside.geometry.calibration import Calibration
-from bankside.geometry.lines import Lines, lay_lines
+from bankside.geometry.lines import lay_lines
 from bankside.geometry.section import Section
 from bankside.level.waterline.finder import IMPOSSIBLE, IMPOSSIBLE_REMEDY, WaterlineFinder
 
@@ -75,23 +75,15 @@ def _fit(calibration: Calibration) -> Result:
     return Result("fit", "ok", finding)
 
 
-def view_angles_deg(calibration: Calibration, lines: Lines) -> np.ndarray | None:
-    """Below the horizon, to each line in view. None if the camera's position is unknown."""
-    if (position_m := calibration.camera.position_m) is None:
-        return None
-    to_camera_m = position_m - lines.ends_m(calibration)[:, lines.seen].mean(axis=0)
-    return np.degrees(np.arcsin(to_camera_m[:, 2] / np.linalg.norm(to_camera_m, axis=1)))
-
-
 def _view(calibration: Calibration) -> Result:
     site, section = calibration.site, calibration.section
-    top_m = section.brim_m if section.brim_m > section.lowest_m else section.bed_m.max()
+    top_m = section.brim_m if section.brim_m > section.lowest_m else section.highest_m
     shares, angles_deg = {}, []
     for level_m in section.lowest_m + np.array(DEPTH_SHARES) * (top_m - section.lowest_m):
         lines = lay_lines(calibration, level_m)
         flow = lines.depth_m ** (5 / 3) if lines else np.zeros(0)
         shares[level_m] = flow[lines.seen].sum() / flow.sum() if lines and flow.any() else 0.0
-        if lines and lines.seen.any() and (each_deg := view_angles_deg(calibration, lines)) is not None:
+        if lines and lines.seen.any() and (each_deg := lines.view_angles_deg(calibration)) is not None:
             angles_deg.append(np.median(each_deg))
     parts = ", ".join(f"{share:.0%} at {level_m:.2f} m" for level_m, share in shares.items())
     finding = f"Share of the flow in view, by level: {parts}."

@@ -98,7 +98,7 @@ def check_against(section: Section, gaugings: Flows, path: Path) -> None:
         level_m, discharge_m3_s = gaugings.level_m[impossible][0], gaugings.discharge_m3_s[impossible][0]
         raise InputError(
             f"{path}: {discharge_m3_s:.4g} m³/s at a level of {level_m:.2f} m does not fit the section, "
-            f"which reaches from {section.lowest_m:.2f} to {section.bed_m.max():.2f} m. Give levels above "
+            f"which reaches from {section.lowest_m:.2f} to {section.highest_m:.2f} m. Give levels above "
             "the gauge zero, and name other units in the header or with rating.units: feet."
         )
 
